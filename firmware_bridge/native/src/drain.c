@@ -4,6 +4,8 @@
  * times as long for the interpreter, behind every other sensor's analysis. */
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <termios.h>
@@ -89,8 +91,16 @@ static bool write_all(int fd, const uint8_t *from, size_t size) {
     return true;
 }
 
+/* On a busy machine an ordinary thread can wait longer for a core than its port takes to fill. The lowest
+ * real-time priority ends that wait. Without the right to it, the thread stays as it was. */
+static void ask_for_real_time(void) {
+    struct sched_param lowest = {.sched_priority = sched_get_priority_min(SCHED_RR)};
+    pthread_setschedparam(pthread_self(), SCHED_RR, &lowest);
+}
+
 /* Passes what each drain brings on to `outlet`, until the port or the outlet has gone, or it is stopped. */
 EXPORTED void edge_diag_pump(int fd, uint8_t *through, size_t room, Drain *drain, int outlet) {
+    ask_for_real_time();
     while (!drain->is_stopped && !drain->is_lost)
         if (!write_all(outlet, through, edge_diag_drain(fd, through, room, drain)))
             return;

@@ -1,6 +1,7 @@
 import os
 import select
 import struct
+import subprocess
 import threading
 from contextlib import suppress
 
@@ -86,6 +87,15 @@ def test_the_port_is_emptied_while_python_is_busy_elsewhere(far, link):
         with suppress(BlockingIOError):
             data = data[os.write(far.fd, data) :]
     assert spans(read_until(link, until_sample(14_999))) == [(0, 14_999)]
+
+
+def test_only_the_thread_that_empties_the_port_runs_in_real_time(far, link):
+    if subprocess.run(["chrt", "--rr", "1", "true"], capture_output=True).returncode:
+        pytest.skip("this user may not run threads in real time")
+    far.write(ramp_lines(0, 200))
+    read_until(link, bool)
+    policies = {thread.name: os.sched_getscheduler(thread.native_id) for thread in threading.enumerate()}
+    assert (policies["pump"], policies["MainThread"]) == (os.SCHED_RR, os.SCHED_OTHER)
 
 
 def test_closing_ends_the_thread_that_empties_the_port(link):
