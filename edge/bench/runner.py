@@ -12,6 +12,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from edge.bench.feed import Feed
 from edge.bench.workload import BEARING, RPM, BenchError, Workload
 from firmware_bridge.pseudo_terminal import PseudoTerminal
 
@@ -27,6 +28,7 @@ class RunnerCost:
     core_share: float  # Processor time for each second of signal, in all threads.
     peak_memory_mb: float
     held_back_s: float  # The most signal that waited for room in a port.
+    behind_s: float  # By how much the signal had fallen behind the clock, at the last result.
 
 
 def measure_runner(
@@ -34,48 +36,25 @@ def measure_runner(
 ) -> RunnerCost:
     """The share is taken over `windows` windows of each sensor, after a first one."""
     with started_runner(workload, sensors, python) as runner:
-        feed = _Feed(runner.terminals, workload)
+        feed = Feed(runner.terminals, workload.frames(_TICK_S))
         speed = max(1.0, workload.window_seconds / _LONGEST_WINDOW_S)
-        start_s = time.monotonic()
 
-        def processor_seconds_after(count: int) -> float:
+        def play(count: int) -> float:
+            """Until each sensor has given so many results. Returns how far the signal then is behind."""
+            start_s, from_s = time.monotonic(), feed.signal_s
             # The signal stops a little after the window, so an overloaded runner is measured fairly too.
+            last_s, due_s = (count + 0.25) * workload.window_seconds, from_s
             while runner.count_results() < count * sensors:
-                feed.send_until(
-                    min((time.monotonic() - start_s) * speed, (count + 0.25) * workload.window_seconds)
-                )
+                before_s, due_s = due_s, from_s + (time.monotonic() - start_s) * speed
+                feed.send_until(min(due_s, last_s), due_s - before_s)
                 runner.wait(_TICK_S)
-            return runner.processor_seconds()
+            return max(0.0, due_s - feed.signal_s)
 
-        before_s = processor_seconds_after(1)
-        share = (processor_seconds_after(1 + windows) - before_s) / (windows * workload.window_seconds)
-        return RunnerCost(runner.startup_s, share, runner.peak_memory_mb(), feed.held_back_s)
-
-
-class _Feed:
-    """Sends every port the same bytes, so that all their windows fall due at once."""
-
-    def __init__(self, terminals: list[PseudoTerminal], workload: Workload) -> None:
-        self.held_back_s = 0.0
-        self._unsent = {terminal: bytearray() for terminal in terminals}
-        self._frames = workload.frames(_TICK_S)
-        self._signal_s = 0.0
-        self._signal_bytes = 0
-
-    def send_until(self, signal_s: float) -> None:
-        """If it is late itself, it catches up a little at a time: no sensor sends a burst."""
-        new, until_s = b"", min(signal_s, self._signal_s + 4 * _TICK_S)
-        while self._signal_s < until_s:
-            data, seconds = next(self._frames)
-            new += data
-            self._signal_s += seconds
-        self._signal_bytes += len(new)
-        for terminal, unsent in self._unsent.items():
-            terminal.read()  # The verdicts that come back.
-            unsent += new
-            if unsent:
-                del unsent[: terminal.write(bytes(unsent))]
-                self.held_back_s = max(self.held_back_s, self._signal_s * len(unsent) / self._signal_bytes)
+        play(1)
+        before_s = runner.processor_seconds()
+        behind_s = play(1 + windows)
+        share = (runner.processor_seconds() - before_s) / (windows * workload.window_seconds)
+        return RunnerCost(runner.startup_s, share, runner.peak_memory_mb(), feed.held_back_s, behind_s)
 
 
 class Runner:

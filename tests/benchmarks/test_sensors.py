@@ -18,3 +18,4 @@ def test_sixteen_sensors(figures, workload, pytestconfig, rounds):
     cost = measure_runner(workload, SENSORS, windows)
     figures.many_sensors.append(ManySensors(windows * workload.window_seconds / 60, cost))
     assert cost.held_back_s == 0, "a port was full, where a real sensor would have lost samples"
+    assert cost.behind_s < workload.window_seconds, "the signal was not played and judged in real time"
