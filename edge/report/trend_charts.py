@@ -13,7 +13,7 @@ from edge.verdicts.result import Severity, State, Verdict
 
 # The gravest first, each with its class in the style sheet.
 _TONES = {
-    State.FAULT: "danger",
+    State.FAULT: "warning",
     State.ANOMALY: "warning",
     State.SENSOR_FAULT: "blind",
     State.MONITORING: "unknown",
@@ -31,7 +31,7 @@ def tone_of(verdict: Verdict) -> str:
     if verdict.severity is Severity.DANGER:
         return "danger"
     is_doubtful = verdict.severity is Severity.WARNING or is_rough(verdict)
-    return "warning" if is_doubtful and verdict.state is not State.FAULT else _TONES[verdict.state]
+    return "warning" if is_doubtful else _TONES[verdict.state]
 
 
 def is_rough(verdict: Verdict) -> bool:
@@ -45,6 +45,7 @@ class Trend:
 
     x: np.ndarray
     states: Sequence[State]
+    severities: Sequence[Severity]
     scores: Mapping[str, np.ndarray]
     heights_db: Mapping[str, np.ndarray]
     levels: Mapping[str, np.ndarray]
@@ -64,6 +65,7 @@ def trend_of(x: Sequence[float], verdicts: Sequence[Verdict]) -> Trend:
     return Trend(
         np.array(x, float),
         [one.state for one in verdicts],
+        [one.severity for one in verdicts],
         _series({fault: [one.scores.get(fault) for one in verdicts] for fault in faults}),
         _series(heights_db),
         _series(
@@ -113,15 +115,19 @@ def _series(values: Mapping[str, Sequence[float | None]]) -> dict[str, np.ndarra
 
 
 def _blocks(trend: Trend) -> list[Block]:
-    """Where several states share a block, it shows the gravest."""
+    """Where several states share a block, it shows the gravest. Red is for danger alone."""
     x = trend.x
     half_step = (x[-1] - x[0]) / (len(x) - 1) / 2 if len(x) > 1 else 0.5
     edges = np.concatenate([[x[0] - half_step], (x[1:] + x[:-1]) / 2, [x[-1] + half_step]])
     starts = np.unique(np.linspace(0, len(x), _MOST_BLOCKS, endpoint=False).astype(int))
-    ranks = np.minimum.reduceat([GRAVITY[state] for state in trend.states], starts)
+    kinds = [("danger", "danger"), *((state.replace("_", " "), tone) for state, tone in _TONES.items())]
+    each = [
+        0 if severity is Severity.DANGER else 1 + GRAVITY[state]
+        for state, severity in zip(trend.states, trend.severities, strict=True)
+    ]
+    ranks = np.minimum.reduceat(each, starts)
     places, blocks = edges[[*starts, len(x)]].tolist(), []
     for rank, run in groupby(range(len(ranks)), ranks.__getitem__):
-        columns, state = list(run), list(_TONES)[rank]
-        name = state.value.replace("_", " ")
-        blocks.append(Block.of_tone(places[columns[0]], places[columns[-1] + 1], name, _TONES[state]))
+        columns = list(run)
+        blocks.append(Block.of_tone(places[columns[0]], places[columns[-1] + 1], *kinds[rank]))
     return blocks

@@ -172,6 +172,16 @@ def test_a_long_file_shows_where_a_passing_fault_is(tmp_path, out):
     assert out.stat().st_size < 400_000
 
 
+@pytest.mark.parametrize(("gain", "tone"), [(1, "warning"), (20, "danger")])
+def test_a_fault_has_the_colour_of_its_severity(tmp_path, out, gain, tone):
+    wav = write_wav(tmp_path / "a.wav", gain * vibration(16, ["outer"], strength=0.5))
+    shown = report_of(Analyser(SENSOR), [wav], out)
+    assert f"Severity: {tone}" in shown.text
+    classes = {name for one in shown.all() for name in one.attributes.get("class", "").split()}
+    assert classes & {"warning", "danger", "wrong", "named"} == {tone}
+    assert {block.style for block in shown.charts("State")[0].blocks} == {tone}
+
+
 def test_names_and_labels_stay_text(tmp_path, out):
     analyser = Analyser(SensorSettings(), history=True)
     analyser.checklist = scripted(trained({AWKWARD: 0.9}))
