@@ -1,8 +1,10 @@
 """What a history says, in words. All of it takes results as their JSON has them."""
 
 import math
+import time
 from collections.abc import Mapping
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from edge.outputs import wording
@@ -32,8 +34,15 @@ def headline(fields: Fields) -> str:
     standing = tuple(fields.get("standing_faults", ())), fields.get("standing_anomaly")
     if fields["state"] == OFFLINE:
         return wording.printable(OFFLINE + wording.not_yet_cleared(*standing))
-    verdict = Verdict(State(fields["state"]), tuple(fields.get("faults", ())), fields.get("reason"))
-    return wording.printable(wording.headline(verdict) + wording.not_yet_cleared(*standing))
+    return _headline(fields["state"], tuple(fields.get("faults", ())), fields.get("reason"), *standing)
+
+
+@lru_cache(maxsize=256)  # Years of events are mostly the same few starts and stops.
+def _headline(
+    state: str, faults: tuple[str, ...], reason: str | None, standing: tuple[str, ...], anomaly: str | None
+) -> str:
+    verdict = Verdict(State(state), faults, reason)
+    return wording.printable(wording.headline(verdict) + wording.not_yet_cleared(standing, anomaly))
 
 
 def standing(fields: Fields) -> str:
@@ -107,7 +116,7 @@ def repair_outcome(repair: Fields) -> str:
 
 
 def local_time(stamp: str) -> str:
-    return f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M:%S}"
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(datetime.fromisoformat(stamp).timestamp()))
 
 
 def duration(seconds: float) -> str:

@@ -1,9 +1,9 @@
 """A trend or a list of events, as a table to read, as JSON objects and as CSV."""
 
 import csv
-import io
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from edge.outputs import account
@@ -27,17 +27,26 @@ def span_fields(sensor: str, span: Span) -> dict[str, Any]:
     fields = dict(
         zip(_LEADING, (*leading, round(span.running_s, 1), span.after_repair, span.unit), strict=True)
     )
-    for name, (mean, peak) in zip(span.names, span.values.T.tolist(), strict=True):
-        fields[name], fields[f"{name}_max"] = float(f"{mean:.5g}"), float(f"{peak:.5g}")
-    return {key: value for key, value in fields.items() if value is not None}
+    if span.unit is None:
+        del fields["unit"]
+    # Years of trend hold a million figures, so a span's are rounded in one call.
+    figures = tuple(span.values.T.ravel().tolist())
+    rounded = map(float, ("%.5g " * len(figures) % figures).split())
+    fields.update(zip(_with_peaks(span.names), rounded, strict=True))
+    return fields
+
+
+@lru_cache(maxsize=32)
+def _with_peaks(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name + end for name in names for end in ("", "_max"))
 
 
 def trend_csv(sensor: str, history: History, since_s: float) -> Iterator[str]:
-    names = sorted(history.figure_names(), key=_place)
-    columns = [*_LEADING, *(name + end for name in names for end in ("", "_max"))]
-    yield _csv_line(columns)
+    figures, line = _with_peaks(tuple(sorted(history.figure_names(), key=_place))), _csv_lines()
+    yield line(map(_cell, (*_LEADING, *figures)))
     for span in history.trend(since_s):
-        yield _csv_line(list(map(span_fields(sensor, span).get, columns)))
+        field = span_fields(sensor, span).get
+        yield line([*map(_cell, map(field, _LEADING)), *map(field, figures)])
 
 
 def _place(name: str) -> tuple[int, str]:
@@ -45,9 +54,10 @@ def _place(name: str) -> tuple[int, str]:
 
 
 def events_csv(events: Iterable[Fields]) -> Iterator[str]:
-    yield _csv_line(_EVENT_COLUMNS)
+    line = _csv_lines()
+    yield line(_EVENT_COLUMNS)
     for event in events:
-        yield _csv_line(list(map({**event, "summary": account.event(event)}.get, _EVENT_COLUMNS)))
+        yield line(map(_cell, map({**event, "summary": account.event(event)}.get, _EVENT_COLUMNS)))
 
 
 def trend_lines(history: History, since_s: float) -> Iterator[str]:
@@ -90,13 +100,20 @@ def _coarser(history: History, since_s: float) -> Iterator[Span]:
         yield merged(group)
 
 
-def _csv_line(values: Sequence[object]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(map(_cell, values))
-    return line.getvalue().removesuffix("\r\n") + "\n"
+class _Echo:
+    """Stands in for a file, so that `writerow` returns its line."""
+
+    def write(self, line: str) -> str:
+        return line.removesuffix("\r\n") + "\n"
+
+
+def _csv_lines() -> Callable[[Iterable[object]], str]:
+    return csv.writer(_Echo()).writerow
 
 
 def _cell(value: object) -> object:
-    text = "+".join(value) if isinstance(value, list | tuple) else value
+    if value is None:
+        return None
+    text = "+".join(value) if isinstance(value, (list, tuple)) else value
     # A spreadsheet would run such text as a formula.
     return f"'{text}" if isinstance(text, str) and text.lstrip().startswith(("=", "+", "-", "@")) else text
