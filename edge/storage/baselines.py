@@ -62,4 +62,4 @@ def _describe_band(band: SpeedBaseline) -> Iterator[str]:
     yield f"  {speed}, {band.rate_hz:.0f} Hz: {progress} {band.seconds:.0f} s{remark}"
     yield f"    RMS {10 ** (band.level_db / 20):.3g} {band.setup.unit or ''}".rstrip()
     for fault, height in band.heights_db.items():
-        yield f"    {fault}: score {band.scores[fault].mean:.2f}, height {height.mean:.1f} dB"
+        yield f"    {fault}: score {band.scores[fault].mean:.2f}, {height.mean:.1f} dB high"
