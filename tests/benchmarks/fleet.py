@@ -1,4 +1,4 @@
-"""A fleet of real publishers on one Mosquitto, on loopback: `make fleet` prints the figures of docs/mqtt.md.
+"""A fleet of real publishers on one Mosquitto, on loopback: `make fleet`, for docs/performance.md.
 
 The gateways are threads of this process. Their results are real ones, of a simulated machine.
 """
