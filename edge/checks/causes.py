@@ -1,10 +1,10 @@
 """Probable causes of an anomaly with a classic pattern. No real recording backs them, so they are hints."""
 
+import math
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from edge.checks.contract import Check, Normal, Outcome
+from edge.kernels.ranks import ranked
 from edge.machine.limits import limits_of
 from edge.signal.electrical_artefacts import is_ruled_by_mains
 from edge.signal.measurement import Measurement
@@ -58,6 +58,6 @@ def _noise_db(measurement: Measurement) -> dict[str, float]:
     for name, band_hz in _BANDS_HZ.items():
         power = spectrum.power[:, spectrum.bins(*band_hz)][:, ::4].sum(axis=0)
         if blocks := len(power) // _BLOCK:
-            medians = np.sort(power[: blocks * _BLOCK].reshape(blocks, _BLOCK))[:, _BLOCK // 2]
-            figures_db[name] = float(10 * np.log10(float(medians.mean()) / spectrum.bin_hz + 1e-60))
+            medians = ranked(power[: blocks * _BLOCK].reshape(blocks, _BLOCK), _BLOCK // 2)
+            figures_db[name] = 10 * math.log10(float(medians.sum()) / blocks / spectrum.bin_hz + 1e-60)
     return figures_db

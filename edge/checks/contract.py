@@ -3,8 +3,8 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Protocol
+from dataclasses import dataclass, field, fields
+from typing import Any, Protocol
 
 from edge.machine.description import Machine
 from edge.signal.measurement import Measurement
@@ -90,16 +90,21 @@ class Outcome:
         return any(finding.is_over and finding.evidence for finding in self.findings.values())
 
 
+_SAID_ONCE = [one.name for one in fields(Outcome) if one.default is None]
+_SAID_BY_KEY = [one.name for one in fields(Outcome) if one.default is not None]
+
+
 def combined(outcomes: Iterable[Outcome]) -> Outcome:
     """Where two checks speak of the same thing, the earlier one stands."""
-    merged = dict(vars(Outcome()))
+    merged: dict[str, Any] = {}
     for outcome in outcomes:
-        for name, value in vars(outcome).items():
-            if value is None or name not in merged:
-                continue
-            if (kept := merged[name]) is None:
-                merged[name] = value
-            elif value and isinstance(kept, dict):
+        said = vars(outcome)
+        for name in _SAID_ONCE:
+            if said[name] is not None:
+                merged.setdefault(name, said[name])
+        for name in _SAID_BY_KEY:
+            if value := said[name]:
+                kept = merged.get(name, {})
                 merged[name] = {**kept, **value, **kept}  # In the order in which they came.
     return Outcome(**merged)
 

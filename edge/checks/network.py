@@ -1,10 +1,12 @@
 """The bundled capsule networks, and the scales on which measurements are shown to them."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from edge.model.file import ModelError
 from edge.model.runtime import Model
@@ -13,7 +15,9 @@ from edge.signal.lines import Floats
 # A stored model reads its features by position. Any change to them needs a new version.
 FEATURES_VERSION = 2
 FULL_SCALE_DB = 40.0
-_TINY = np.finfo(np.float32).tiny
+_TINY = float(np.finfo(np.float32).tiny)
+
+Figures = TypeVar("Figures", float, NDArray[Any])
 
 
 class Network:
@@ -32,26 +36,29 @@ class Network:
         return dict(zip(self.thresholds, self.model.run(features[None])[0].tolist(), strict=True))
 
 
-def above(db: ArrayLike) -> Floats:
+def above(db: Figures) -> Figures:
     """A signal-to-noise ratio, from 0 at the floor."""
-    return np.divide(db, FULL_SCALE_DB, dtype=np.float32)
+    scaled: Figures = db / FULL_SCALE_DB
+    return scaled
 
 
-def below(db: ArrayLike) -> Floats:
+def below(db: Figures) -> Figures:
     """A share of something, from 1 where it is the whole."""
-    return 1 + above(db)
+    scaled: Figures = 1 + db / FULL_SCALE_DB
+    return scaled
 
 
-def nearness(distance: ArrayLike) -> Floats:
+def nearness(distance: Figures) -> Figures:
     """1 where two things coincide, and a half where they are one unit apart."""
-    return np.asarray(1 / (1 + np.abs(distance)), np.float32)
+    return 1 / (1 + abs(distance))
 
 
-def decibels(amplitude: ArrayLike) -> Floats:
-    return 20 * np.log10(np.maximum(amplitude, _TINY), dtype=np.float32)
+def decibels(amplitude: Figures) -> Figures:
+    if isinstance(amplitude, np.ndarray):
+        return np.asarray(20 * np.log10(np.maximum(amplitude, _TINY), dtype=np.float32))
+    return 20 * math.log10(max(amplitude, _TINY))
 
 
-def off_multiple(hz: ArrayLike, spacing_hz: ArrayLike) -> Floats:
-    """How far above the nearest multiple of the spacing each frequency lies. Zero is no multiple."""
-    nearest_hz = np.maximum(np.rint(np.divide(hz, spacing_hz)), 1) * spacing_hz
-    return np.asarray(np.subtract(hz, nearest_hz), np.float32)
+def off_multiple(hz: float, spacing_hz: float) -> float:
+    """How far above the nearest multiple of the spacing the frequency lies. Zero is no multiple."""
+    return hz - max(round(hz / spacing_hz), 1) * spacing_hz

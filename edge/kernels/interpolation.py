@@ -1,12 +1,12 @@
 """A signal read between its samples, by the C library."""
 
-import ctypes
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.kernels import Interpolation, library
+from edge.kernels import library
+from edge.kernels.arguments import Interpolation, address
 
 TAPS, PHASES = 32, 512  # As in exported.h.
 # The stop band starts at half the rate. A shorter kernel would modulate the top of the spectrum,
@@ -21,10 +21,8 @@ def interpolated(rows: NDArray[np.float32], positions: NDArray[np.float64]) -> N
     padded[:, TAPS // 2 - 1 : -(TAPS // 2)] = rows
     positions = np.ascontiguousarray(positions, np.float64)
     values = np.empty((len(rows), len(positions)), np.float32)
-    job = Interpolation(*padded.shape, len(positions), kernels().ctypes.data)
-    library().edge_diag_interpolate(
-        ctypes.byref(job), padded.ctypes.data, positions.ctypes.data, values.ctypes.data
-    )
+    job = Interpolation(*padded.shape, len(positions), address(kernels()))
+    library().edge_diag_interpolate(job, address(padded), address(positions), address(values))
     return values
 
 

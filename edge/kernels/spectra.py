@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.kernels import Blocks, ComplexRows, Whitening, library
+from edge.kernels import library
+from edge.kernels.arguments import Blocks, ComplexRows, Whitening, address
 
 Floats = NDArray[np.float32]
 Complexes = NDArray[np.complex64]
@@ -17,7 +18,7 @@ def hann_power(spectra: Complexes, gains: Floats) -> Floats:
     if len(gains) != rows.rows:
         raise ValueError(f"{len(gains)} gains for {rows.rows} rows")
     power = np.empty(spectra.shape, np.float32)
-    library().edge_diag_hann_power(rows, gains.ctypes.data, power.ctypes.data)
+    library().edge_diag_hann_power(rows, address(gains), address(power))
     return power
 
 
@@ -29,7 +30,7 @@ def line_power(spectra: Complexes, in_db: bool = False) -> Floats:
     """
     rows = ComplexRows(spectra, fewest_bins=3)
     power = np.empty((*spectra.shape[:-1], 2 * (rows.bins - 2)), np.float32)
-    library().edge_diag_line_power(rows, in_db, power.ctypes.data)
+    library().edge_diag_line_power(rows, in_db, address(power))
     return power
 
 
@@ -40,7 +41,7 @@ def whitened(spectra: Complexes, block_bins: int, deepest_floor: float, tone_lim
         raise ValueError(f"{rows.bins} bins are no whole number of blocks of {block_bins}")
     result, scratch = np.empty(spectra.shape, np.complex64), np.empty(3 * rows.bins, np.float32)
     job = Whitening(block_bins, deepest_floor, tone_limit)
-    library().edge_diag_whiten(job, rows, result.ctypes.data, scratch.ctypes.data)
+    library().edge_diag_whiten(job, rows, address(result), address(scratch))
     return result
 
 
@@ -48,7 +49,7 @@ def join_blocks(values: Floats, width: int) -> Floats:
     """Straight lines through the middles of blocks of `width` points."""
     joined = np.empty((*values.shape[:-1], values.shape[-1] * width), np.float32)
     if joined.size:
-        library().edge_diag_join_blocks(Blocks(values, width), joined.ctypes.data)
+        library().edge_diag_join_blocks(Blocks(values, width), address(joined))
     return joined
 
 
@@ -58,5 +59,5 @@ def over_floors(levels: Floats, floors: Floats) -> Floats:
     if not width or levels.size != floors.size * width:
         raise ValueError(f"floors shaped {floors.shape} do not fit levels shaped {levels.shape}")
     heights = np.empty_like(levels)
-    library().edge_diag_over_floors(Blocks(floors, width), levels.ctypes.data, heights.ctypes.data)
+    library().edge_diag_over_floors(Blocks(floors, width), address(levels), address(heights))
     return heights

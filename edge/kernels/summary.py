@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.kernels import library
+from edge.kernels.arguments import FloatRows, address
 
 
 class Summary(NamedTuple):
@@ -33,5 +34,23 @@ def summarised(axes: NDArray[np.float32]) -> Summarised:
         raise ValueError("there are no samples")
     axes = np.ascontiguousarray(axes, np.float32)
     centred, figures = np.empty_like(axes), np.empty((len(axes), len(Summary._fields)))
-    library().edge_diag_summarise(axes.ctypes.data, *axes.shape, centred.ctypes.data, figures.ctypes.data)
+    library().edge_diag_summarise(address(axes), *axes.shape, address(centred), address(figures))
     return Summarised(centred, [Summary(*row) for row in figures.tolist()])
+
+
+def faded_ends(
+    axes: NDArray[np.float32], count: int, fade: NDArray[np.float32]
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """The last `count` samples of each axis as shares of their peak, faded in and out. Then the peaks."""
+    if len(fade) > count:
+        raise ValueError(f"{count} samples are too few to fade")
+    rows = FloatRows(axes, fewest_points=count)
+    faded, peaks = np.empty((rows.rows, count), np.float32), np.empty(rows.rows, np.float32)
+    library().edge_diag_faded_ends(rows, count, FloatRows(fade), address(faded), address(peaks))
+    return faded, peaks
+
+
+def has_spike(axis: NDArray[np.float32], least_jump: float) -> bool:
+    """Whether a reading lies further from its six neighbours than both `least_jump` and twice their range."""
+    axis = np.ascontiguousarray(axis, np.float32)
+    return bool(library().edge_diag_has_spike(address(axis), axis.size, least_jump))

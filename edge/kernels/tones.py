@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.kernels import HarmonicSum, Tones, library
+from edge.kernels import library
+from edge.kernels.arguments import HarmonicSum, Tones, address
 
 Doubles = NDArray[np.float64]
 
@@ -18,7 +19,7 @@ def tones_near(power: NDArray[np.float32], positions: Doubles, usable_share: flo
     power, positions = np.ascontiguousarray(power, np.float32), np.ascontiguousarray(positions, np.float64)
     rows, bins = power.shape
     job, tables = Tones(rows, bins, len(positions), usable_share * bins), np.empty((3, rows, len(positions)))
-    library().edge_diag_tones(job, power.ctypes.data, positions.ctypes.data, tables.ctypes.data)
+    library().edge_diag_tones(job, address(power), address(positions), address(tables))
     return tables
 
 
@@ -31,7 +32,7 @@ def harmonic_sums(values: NDArray[np.float32], positions: Doubles, weights: Doub
         np.ascontiguousarray(positions, np.float64),
         np.ascontiguousarray(weights, np.float64),
     )
-    job = HarmonicSum(len(values), len(weights), values.ctypes.data, weights.ctypes.data)
+    job = HarmonicSum(len(values), len(weights), address(values), address(weights))
     sums = np.empty(positions.shape)
-    library().edge_diag_harmonic_sums(job, positions.ctypes.data, positions.size, sums.ctypes.data)
+    library().edge_diag_harmonic_sums(job, address(positions), positions.size, address(sums))
     return sums

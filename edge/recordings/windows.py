@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-import numpy as np
-
 from edge.recordings.recording import Recording
 from edge.recordings.speed import tacho_turns, with_logged_speeds
 from edge.recordings.spill import take
 from edge.signal.cycles import HISTORY_S, CycleTimer
+from edge.signal.spacing import evenly_spread
 from edge.signal.window import Window
 
 
@@ -30,8 +29,8 @@ def window_spans(
         count = 1 + round(spare / (length * (1 - overlap)))
         if count == 1 and spare > length // 8:
             count = 2
-        for start in first + np.linspace(0, spare, count).astype(int):
-            yield int(start), min(end, int(start) + length)
+        for start in evenly_spread(0, spare, count):
+            yield first + start, min(end, first + start + length)
 
 
 def window_at(recording: Recording, start_s: float, seconds: float, at_least_s: float = 0.0) -> Window:

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.signal.fft_lengths import padded_length
+from edge.signal.quantiles import quantile
 from edge.signal.ridges import Ridge
 from edge.signal.track import Curve, Doubles, Span
 from edge.signal.tracking_signals import TrackingSignals
@@ -56,9 +58,15 @@ def block_rms(axes: Samples, rate_hz: float) -> RmsEnvelope:
 
 
 def without_knocks(level: RmsEnvelope) -> RmsEnvelope:
-    padded = np.pad(level.rms, _KNOCK_BLOCKS // 2, mode="reflect")
-    around = np.lib.stride_tricks.sliding_window_view(padded, _KNOCK_BLOCKS)
+    around = level.rms.take(_surroundings(len(level.rms)))
     return RmsEnvelope(np.sort(around)[:, _KNOCK_BLOCKS // 2], level.block_s)
+
+
+@lru_cache(maxsize=4)
+def _surroundings(count: int) -> NDArray[np.intp]:
+    """The places around each block, mirrored at the ends."""
+    padded = np.pad(np.arange(count), _KNOCK_BLOCKS // 2, mode="reflect")
+    return np.asarray(padded[np.arange(count)[:, None] + np.arange(_KNOCK_BLOCKS)])
 
 
 class CycleTimer:
@@ -125,8 +133,8 @@ def cycle_of(blocks: RmsEnvelope) -> float | None:
 
 def strokes_of(ridge: Ridge) -> list[Span]:
     """The runs of frames in which the shaft is followed. Pauses, knocks and the steepest ramps are not."""
-    is_kept = ridge.matches >= _FAIR_MATCH * np.quantile(ridge.matches, 0.9)
-    is_kept &= ridge.shifts >= np.quantile(ridge.shifts[is_kept], 0.9) + np.log(_SLOWEST_KEPT)
+    is_kept = ridge.matches >= _FAIR_MATCH * quantile(ridge.matches, 0.9)
+    is_kept &= ridge.shifts >= quantile(ridge.shifts[is_kept], 0.9) + np.log(_SLOWEST_KEPT)
     runs = (ridge.times_s[run] for run in runs_of(is_kept, _FEWEST_FRAMES))
     return [(float(times_s[0]), float(times_s[-1])) for times_s in runs]
 

@@ -8,7 +8,8 @@ import numpy as np
 from edge.machine.limits import limits_of
 from edge.signal import mains
 from edge.signal.measurement import Measurement
-from edge.signal.orders import ORDERS
+from edge.signal.orders import ORDERS, own_velocity
+from edge.signal.quantiles import median
 from edge.signal.tones import LINE_OVER_FLOOR, has_line
 from edge.signal.track import Doubles
 from edge.signal.velocity_band import mm_s
@@ -32,7 +33,7 @@ def without_ski_slope(measurement: Measurement) -> Window | None:
         return None
     edges_hz = max(hz[0] / 2, 4 * spectrum.bin_hz) * 2.0 ** np.arange(9)
     octaves = [spectrum.power[axis, spectrum.bins(*pair)] for pair in pairwise(edges_hz)]
-    floors = np.array([np.median(octave) / np.log(2) for octave in octaves if len(octave)]) + 1e-30
+    floors = np.array([median(octave) / np.log(2) for octave in octaves if len(octave)]) + 1e-30
     # Two octaves at a time, as the lowest have too few bins to be steady.
     falling = int(np.argmin(np.r_[floors[:-2] > _FALL_EACH_OCTAVE**2 * floors[2:], False]))
     lowest = spectrum.bins(hz[0], 3 * hz[0])
@@ -77,7 +78,10 @@ def is_ruled_by_mains(measurement: Measurement) -> bool:
 def _shown_shaft_hz(measurement: Measurement) -> float | None:
     """The given shaft's speed, if both its 2x and its 3x show."""
     orders = measurement.orders if measurement.machine.speed else None
-    return orders.shaft_hz if orders and orders.own[:, np.isin(ORDERS, (2, 3))].any(axis=0).all() else None
+    if orders is None:
+        return None
+    own = own_velocity(measurement.spectrum, orders.shaft_hz, measurement.window.unit)
+    return orders.shaft_hz if own[:, np.isin(ORDERS, (2, 3))].any(axis=0).all() else None
 
 
 def _with_axes(measurement: Measurement, axes: Doubles) -> Window:

@@ -70,7 +70,7 @@ def envelopes_of(transform: Transform, rate_hz: float, shaft_hz: float, highest_
     for index, band in enumerate(BANDS):
         source = prewhitened if band.is_whitened else raw
         count = source.shape[1]
-        envelopes[index] = _envelope(source[:, int(band.start * count) : int(band.stop * count)], bins)
+        _demodulate(source[:, int(band.start * count) : int(band.stop * count)], envelopes[index])
     parts = envelopes.view(np.float32)
     parts *= 2 / (parts[..., :1] + 1e-20)
     envelopes[..., 0] = 0
@@ -78,7 +78,8 @@ def envelopes_of(transform: Transform, rate_hz: float, shaft_hz: float, highest_
     return Envelopes(seconds, vibration, envelopes, lines_of(envelopes, seconds, _FLOOR_POINTS), span_hz)
 
 
-def _envelope(band: Complexes, bins: int) -> Complexes:
+def _demodulate(band: Complexes, lines: Complexes) -> None:
+    bins = lines.shape[1]
     # Shifted down to zero, a band needs only so many samples that no beat in it folds onto a wanted bin.
     steps = -(-(max(band.shape[1], bins) + bins) // POINTS_STEP)
-    return envelope_lines(band, POINTS_STEP // 2 * padded_length(2 * steps), bins)
+    envelope_lines(band, POINTS_STEP // 2 * padded_length(2 * steps), lines)

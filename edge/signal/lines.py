@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.kernels.ranks import ranked
 from edge.kernels.spectra import LOWEST_DB, join_blocks, line_power, over_floors
 
 __all__ = ["POINTS_PER_BIN", "Complexes", "Floats", "Lines", "join_blocks", "line_power", "lines_of"]
@@ -34,8 +35,8 @@ def lines_of(spectra: Complexes, seconds: float, floor_points: int) -> Lines:
     """From untapered spectra, with a floor that follows them over about `floor_points`."""
     blocks = max(1, 2 * (spectra.shape[-1] - 2) // floor_points)
     level_db = line_power(spectra[..., : blocks * floor_points // 2 + 2], in_db=True)
-    ranked = np.sort(level_db.reshape(*level_db.shape[:-1], blocks, -1))
-    floors = ranked[..., int(_FLOOR_QUANTILE * ranked.shape[-1])] + _QUANTILE_TO_MEDIAN_DB
-    height_db = over_floors(level_db, floors)
+    by_block = level_db.reshape(*level_db.shape[:-1], blocks, -1)
+    (floors,) = ranked(by_block, int(_FLOOR_QUANTILE * by_block.shape[-1]))
+    height_db = over_floors(level_db, floors + _QUANTILE_TO_MEDIAN_DB)
     height_db[..., -1], level_db[..., -1] = 0, LOWEST_DB
     return Lines(height_db, level_db, 1 / (POINTS_PER_BIN * seconds))

@@ -1,11 +1,13 @@
 """The mains, at either of its frequencies: its lines, the motors that it turns, and its hum in a cable."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from edge.kernels.multiples import Multiples
 from edge.machine.description import MAINS_HZ, SpeedRange
 from edge.machine.speed import NOMINAL_ERROR
 from edge.signal.spectrum import Spectrum
@@ -35,26 +37,28 @@ class MainsLine(NamedTuple):
     hz: float
 
 
-def mains_distance_hz(hz: NDArray[np.floating], multiple: int = 1) -> Doubles:
+def mains_distance_hz(hz: ArrayLike, multiple: int = 1) -> Doubles:
     """How far the nearest harmonic of `multiple` times either mains frequency is."""
-    fifty, sixty = (
-        np.abs(hz - np.maximum(np.rint(hz / (multiple * mains)), 1) * multiple * mains) for mains in MAINS_HZ
-    )
-    return np.asarray(np.minimum(fifty, sixty), np.float64)
+    return _multiples_of_mains(multiple).distances_hz(hz)
+
+
+@cache
+def _multiples_of_mains(multiple: int) -> Multiples:
+    return Multiples([multiple * mains_hz for mains_hz in MAINS_HZ])
 
 
 def is_on_the_mains(hz: Doubles) -> NDArray[np.bool_]:
     return mains_distance_hz(hz) < _MEASURED_DRIFT * hz
 
 
-def is_resolved_from_the_mains(hz: Doubles, seconds: float) -> NDArray[np.bool_]:
+def is_resolved_from_the_mains(hz: NDArray[np.floating], seconds: float) -> NDArray[np.bool_]:
     """In a window of that length."""
     return mains_distance_hz(hz) * seconds > 1
 
 
 def weight_beside_the_mains(hz: Doubles, seconds: float) -> Doubles:
     """How far a line counts as a shaft's. Hum is none, though a motor turns just under a fraction of it."""
-    return np.clip(2 * mains_distance_hz(hz) * seconds, 0.1, 1)
+    return np.minimum(np.maximum(2 * seconds * mains_distance_hz(hz), 0.1), 1)
 
 
 def is_nearer_the_mains(hz: Doubles, off_order_hz: Doubles, bin_hz: float) -> NDArray[np.bool_]:

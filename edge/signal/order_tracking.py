@@ -12,6 +12,7 @@ import numpy as np
 from edge.signal.cycles import RmsEnvelope, block_rms, cycle_of, without_knocks
 from edge.signal.mains import is_resolved_from_the_mains
 from edge.signal.measurement import Measurement
+from edge.signal.quantiles import median, quantile
 from edge.signal.resampled import resampled_along
 from edge.signal.ridges import Ridge
 from edge.signal.shaft_speed import FEWEST_TURNS, HARMONICS
@@ -80,7 +81,7 @@ class _Search:
 
     def from_signal(self) -> Measurement:
         recorded, ridge = self._recorded, rough_ridge(self._moving, self._frame_s)
-        match, is_sharp = np.quantile(ridge.matches, 0.8), self._is_shaft_steady()
+        match, is_sharp = quantile(ridge.matches, 0.8), self._is_shaft_steady()
         if self._works_in_strokes() and not is_sharp:
             strokes = estimate_along(ridge, self._moving, self._frame_s, self._level)
             if strokes and (strokes.is_confirmed or match >= _PLAIN_MATCH):
@@ -111,7 +112,7 @@ class _Search:
         if confirmed := [one for one in (whole, strokes) if one and one.is_confirmed]:
             return max(confirmed, key=lambda one: one.gain_db)
         # A shaft that also jitters gives no sharp lines, however plainly its ramp shows.
-        is_plain = np.median(ridge.matches) >= _SURE_MATCH and np.ptp(ridge.shifts) > _WIDE_RAMP
+        is_plain = median(ridge.matches) >= _SURE_MATCH and np.ptp(ridge.shifts) > _WIDE_RAMP
         return whole if whole and is_plain and whole.gain_db >= 0 else None
 
     def _of_low_lines(self) -> SpeedEstimate | None:

@@ -14,6 +14,7 @@ from edge.signal.cycles import RmsEnvelope, cycle_of
 from edge.signal.levels import Levels
 from edge.signal.measurement import Measurement
 from edge.signal.signature import Signature
+from edge.signal.spacing import evenly_spaced
 from edge.signal.speed_estimate import SpeedEstimate
 from edge.signal.track import Curve, Doubles, Span, Track
 from edge.signal.tracking_signals import NOTCH_BINS
@@ -29,8 +30,10 @@ class Resampled(Measurement):
     """A window at equal angles. Its levels are still those of the samples as they were recorded."""
 
     def __init__(self, recorded: Measurement, track: Track, axes: Samples, machine: Machine) -> None:
-        samples = np.zeros((recorded.window.samples.shape[1], axes.shape[1]), np.float32)
-        samples[recorded.live] = axes
+        samples, count = axes, recorded.window.samples.shape[1]
+        if len(axes) < count:
+            samples = np.zeros((count, axes.shape[1]), np.float32)
+            samples[recorded.live] = axes
         self.window = replace(
             recorded.window, samples=samples.T, reported_rpm=(), reported_s=(), is_pulsed=False
         )
@@ -64,7 +67,10 @@ def resampled_along(recorded: Measurement, estimate: SpeedEstimate, stationary_h
         parts.append(part)
     late_s = window.seconds - recorded.transform.seconds
     shown_s = np.concatenate(
-        [np.linspace(start, stop, 2 + int((stop - start) / _SHOWN_EVERY_S)) for start, stop in estimate.spans]
+        [
+            evenly_spaced(start, stop, 2 + int((stop - start) / _SHOWN_EVERY_S))
+            for start, stop in estimate.spans
+        ]
     )
     track = Track(
         estimate.source,
@@ -75,9 +81,8 @@ def resampled_along(recorded: Measurement, estimate: SpeedEstimate, stationary_h
         cycle_of(estimate.level) if estimate.level else None,
         tuple(fixed_hz.tolist()),
     )
-    return Resampled(
-        recorded, track, np.concatenate(parts, axis=1), _machine_for(recorded, track, estimate.rpm)
-    )
+    joined = np.concatenate(parts, axis=1) if parts[1:] else parts[0]
+    return Resampled(recorded, track, joined, _machine_for(recorded, track, estimate.rpm))
 
 
 def _fixed_hz(estimate: SpeedEstimate, stationary_hz: Doubles) -> Doubles:

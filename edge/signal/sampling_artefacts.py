@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.kernels.summary import has_spike
 from edge.signal.measurement import Measurement
+from edge.signal.quantiles import median
 from edge.signal.window import Window
 from firmware_bridge.stream import Samples
 
@@ -66,11 +68,10 @@ def _glitches(axis: Samples, largest_step: float) -> NDArray[np.intp]:
     """Readings are held against their neighbours, so neither a large 1x nor other glitches hide them."""
     none, apart = np.empty(0, np.intp), 1 + (len(axis) - 1) // _STEPS_FOR_NOISE
     some = np.abs(axis[1::apart] - axis[:-1:apart])
-    if not len(some := np.sort(some[some > 0])):
+    if not len(some := some[some > 0]):
         return none
-    median = (some[(len(some) - 1) // 2] + some[len(some) // 2]) / 2  # Quicker than np.median.
-    limit = _GLITCH_CREST * median  # In white noise, the median step is about its RMS.
-    if largest_step < limit:
+    limit = _GLITCH_CREST * median(some)  # In white noise, the median step is about its RMS.
+    if largest_step < limit or not has_spike(axis, limit / 2):
         return none
     # A bus that hangs gives one wrong reading several times.
     starts = np.flatnonzero(np.concatenate([[True], axis[1:] != axis[:-1], [True]]))
@@ -79,9 +80,6 @@ def _glitches(axis: Samples, largest_step: float) -> NDArray[np.intp]:
     places = np.flatnonzero(jumps[:-1] & jumps[1:])
     places = places[lengths[places] < _LONGEST_GLITCH * len(axis)]
     neighbours = np.pad(readings, 3, "reflect")[places + 3 + _NEIGHBOURS[:, None]]
-    # A lone reading's neighbours span less than half of what parts it from any of them.
-    if not (2 * np.ptp(neighbours, axis=0) <= 1.001 * np.abs(readings[places] - neighbours[0])).any():
-        return none
     around = np.sort(neighbours.T)
     level = around[:, 2:4].mean(axis=1)
     size = np.abs(readings[places] - level)
@@ -93,5 +91,5 @@ def _glitches(axis: Samples, largest_step: float) -> NDArray[np.intp]:
     inner_swing = np.maximum(around[:, -2] - level, level - around[:, 1])  # Beside another glitch.
     beside = size > np.maximum(limit, _GLITCH_OVER_NEIGHBOURS * inner_swing)
     wild = np.zeros(len(readings), bool)
-    wild[places[beside | (size > np.median(size[lone]) / 2)]] = True
+    wild[places[beside | (size > median(size[lone]) / 2)]] = True
     return np.flatnonzero(np.repeat(wild, lengths))

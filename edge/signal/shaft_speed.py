@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.kernels.comb import CombReader
+from edge.kernels.comb import CombReader, Support
+from edge.kernels.lines import line_shapes
 from edge.machine.speed import NOMINAL_ERROR
 from edge.signal.lines import Complexes, lines_of
 from edge.signal.mains import is_on_the_mains, is_resolved_from_the_mains, weight_beside_the_mains
@@ -24,7 +25,8 @@ _FLOOR_POINTS = 48
 _BETWEEN_BINS_GAIN_DB = 0.85  # A tone stands so much higher over the noise in a sine window than in a Hann.
 _SHARP_BINS = 0.15  # The most by which the speed may spread the first order.
 _NOT_MULTIPLES = (HARMONICS[:, None] % np.array([2, 3, 5, 7]) != 0).astype(float)
-_HARMONICS_OF_BOTH = np.tile(HARMONICS, 2)  # In the vibration, and in the envelope.
+_IN_VIBRATION, _IN_ENVELOPE = 1.0, 0.7  # What a line counts for.
+_MOST_EXCESS = np.minimum(np.square(_SHARP_BINS * HARMONICS), 0.4)
 _MOST_CLEAR_DB = 26.0
 _TOP_ERROR_POINTS = 0.25
 
@@ -51,12 +53,28 @@ class ShaftSpeed(NamedTuple):
         return self.best is not None and self.best.support_db > 0
 
 
+class _Top(NamedTuple):
+    """Of a clear line near a harmonic."""
+
+    harmonic: int
+    shift_hz: float  # By which it moves the rate.
+    clear_db: float
+    votes: float
+    slack_hz: float
+
+
 @lru_cache(maxsize=64)
-def _sure_harmonics(race_orders: tuple[float, ...]) -> tuple[NDArray[np.bool_], Doubles]:
-    """With each harmonic's weight. One for which a fault's line could pass says little about the shaft."""
+def _weighting(race_orders: tuple[float, ...]) -> tuple[Support, Doubles]:
+    """With each harmonic's weights in several sums, of which the least is a speed's own support.
+
+    A harmonic for which a fault's line could pass says little about the shaft. A comb with only every second
+    or third harmonic is a faster one, such as a fault's.
+    """
     fault_orders = np.outer(race_orders, [1, 2]).ravel()
     is_sure = (np.abs(HARMONICS[:, None] / fault_orders - 1) >= NOMINAL_ERROR).all(axis=1)
-    return is_sure, np.where(is_sure, 1 / np.sqrt(HARMONICS), 0.2)
+    weights, top_weights = np.where(is_sure, 1 / np.sqrt(HARMONICS), 0.2), np.where(is_sure, HARMONICS, 0.0)
+    support = Support(_IN_VIBRATION, _IN_ENVELOPE, SURE_SUPPORT_DB, SURE_SUPPORT_DB / 2, weights, top_weights)
+    return support, np.column_stack([weights, 2.5 * weights[:, None] * _NOT_MULTIPLES])
 
 
 class ShaftComb:
@@ -68,11 +86,11 @@ class ShaftComb:
         """From untapered spectra, shaped (axes, bins)."""
         self._spectra = np.array([vibration[:, : envelope.shape[1]], envelope])
         self._seconds = seconds
-        self._sure, self._weights = _sure_harmonics(tuple(race_orders))
+        self._support, self._own_weights = _weighting(tuple(race_orders))
         self._whole = Harmonics(self._spectra, seconds)
 
     def support_db(self, shaft_hz: Doubles) -> Doubles:
-        return self._whole.at(shaft_hz) @ self._weights
+        return self._whole.at(shaft_hz) @ self._support.weights
 
     def own_support_db(self, shaft_hz: Doubles) -> Doubles:
         return self._own_support_db(self._whole.at(shaft_hz))
@@ -86,13 +104,18 @@ class ShaftComb:
 
     def near(self, nominal_hz: float) -> Shaft:
         speeds, harmonics_db = self._peaks(nominal_hz * (1 - NOMINAL_ERROR), nominal_hz * (1 + NOMINAL_ERROR))
-        support = harmonics_db @ self._weights
-        merit = self._own_support_db(harmonics_db) - 6 * ((speeds / nominal_hz - 1) / NOMINAL_ERROR) ** 2
-        merit[np.abs(speeds / nominal_hz - 1) > 1.05 * NOMINAL_ERROR] = 0  # The flank of a line further off.
-        if merit.max(initial=0) < SURE_SUPPORT_DB - 2:
+        merits = [
+            # Beyond the error lies only the flank of a line further off.
+            own_db - 6 * off**2 if abs(off) <= 1.05 else 0
+            for hz, own_db in zip(speeds.tolist(), self._own_support_db(harmonics_db).tolist(), strict=True)
+            for off in [(hz / nominal_hz - 1) / NOMINAL_ERROR]
+        ]
+        if max(merits, default=0) < SURE_SUPPORT_DB - 2:
             return Shaft(nominal_hz, 0.0)
-        best = np.argmax(merit)
-        return Shaft(self._whole.agreed(float(speeds[best])), float(support[best]))
+        best = merits.index(max(merits))
+        return Shaft(
+            self._whole.agreed(float(speeds[best])), float(harmonics_db[best] @ self._support.weights)
+        )
 
     def agreed_hz(self, shaft_hz: float) -> float:
         return self._whole.agreed(shaft_hz)
@@ -104,36 +127,25 @@ class ShaftComb:
 
     def is_sharp(self, shaft_hz: float) -> bool:
         """Whether one of the shaft's harmonics is so narrow that the speed cannot have changed."""
-        hz = shaft_hz * HARMONICS.astype(np.float64)
-        bins = np.rint(hz * self._seconds).astype(np.intp)[:, None] + np.arange(-4, 5)
-        power = np.square(np.abs(np.diff(self._spectra.take(bins, axis=-1, mode="clip"), 2))) + 1e-30
-        shares, offsets = power / power.sum(axis=-1, keepdims=True), np.arange(-3, 4)
+        hz = shaft_hz * HARMONICS
+        centre, variance, end_share = line_shapes(self._spectra, hz * self._seconds).transpose(2, 0, 1)
         # Under a Hann window a pure tone has a variance of a third of a bin squared. Noise adds to it.
-        variance = shares @ offsets**2 - (shares @ offsets) ** 2
-        excess = np.abs(variance - 1 / 3) + np.sqrt(shares[..., [0, -1]].mean(axis=-1)) / 2
-        is_own = is_resolved_from_the_mains(hz, self._seconds) & (np.abs(shares @ offsets) < 1)
-        return bool((is_own & (excess < np.minimum(np.square(_SHARP_BINS * HARMONICS), 0.4))).any())
+        excess = np.abs(variance - 1 / 3) + np.sqrt(end_share) / 2
+        is_own = is_resolved_from_the_mains(hz, self._seconds) & (np.abs(centre) < 1)
+        return bool((is_own & (excess < _MOST_EXCESS)).any())
 
     def _peaks(self, low_hz: float, high_hz: float) -> tuple[Doubles, Doubles]:
         """The speeds that fit better than their neighbours, and the evidence at each harmonic of each."""
-        speeds = self._grid(low_hz, high_hz)
-        support = np.concatenate([[0], self._whole.at(speeds) @ self._weights, [0]])
-        peaks = (support[1:-1] > np.maximum(support[:-2], SURE_SUPPORT_DB / 2)) & (
-            support[1:-1] >= support[2:]
+        step_hz = 0.5 / (self._seconds * len(HARMONICS))
+        speeds = self._whole.peaks(
+            low_hz, high_hz, 1 + math.ceil((high_hz - low_hz) / step_hz), self._support
         )
-        speeds = self._whole.sharpened(speeds[peaks], self._sure)
         weights = weight_beside_the_mains(speeds[:, None] * HARMONICS, self._seconds)
         return speeds, self._whole.at(speeds) * weights
 
     def _own_support_db(self, harmonics_db: Doubles) -> Doubles:
-        """A comb with only every second or third harmonic is a faster one, such as a fault's."""
-        weighted = harmonics_db * self._weights
-        own: Doubles = np.minimum(weighted.sum(axis=1), 2.5 * (weighted @ _NOT_MULTIPLES).min(axis=1))
-        return own
-
-    def _grid(self, low_hz: float, high_hz: float) -> Doubles:
-        step_hz = 0.5 / (self._seconds * HARMONICS[-1])
-        return np.linspace(low_hz, high_hz, 1 + math.ceil((high_hz - low_hz) / step_hz))
+        own_db: Doubles = (harmonics_db @ self._own_weights).min(axis=-1)
+        return own_db
 
 
 class Harmonics:
@@ -150,28 +162,51 @@ class Harmonics:
             self._heights = np.concatenate([self._heights, np.zeros_like(self._heights)])
         self._reader = CombReader(self._heights, _NOISE_DB, self._step_hz, len(HARMONICS))
 
-    def at(self, rates_hz: Doubles, vibration: float = 1.0, envelope: float = 0.7) -> Doubles:
+    def at(
+        self, rates_hz: Doubles, vibration: float = _IN_VIBRATION, envelope: float = _IN_ENVELOPE
+    ) -> Doubles:
         return self._reader.at(rates_hz, vibration, envelope)
 
-    def sharpened(self, rates_hz: Doubles, is_sure: NDArray[np.bool_]) -> Doubles:
-        """Each rate, as the tops of its clear lines give it. A line's top is too flat to find by height."""
-        shifts_hz, clear_db = self._reader.tops(rates_hz, SURE_SUPPORT_DB)
-        weights = clear_db**2 * (HARMONICS * is_sure)
-        sharp: Doubles = rates_hz + (weights * shifts_hz).sum(axis=(0, 2)) / (weights.sum(axis=(0, 2)) + 1e-9)
-        return sharp
+    def peaks(self, low_hz: float, high_hz: float, count: int, support: Support) -> Doubles:
+        return self._reader.peaks(low_hz, high_hz, count, support)
 
     def agreed(self, rate_hz: float) -> float:
         """The rate on which most of its lines agree exactly. A race's line lies only near a harmonic."""
-        shifts_hz, clear_db = self._reader.tops(np.array([rate_hz]), SURE_SUPPORT_DB).reshape(2, -1)
-        harmonics = _HARMONICS_OF_BOTH
-        is_hum = is_on_the_mains((rate_hz + shifts_hz) * harmonics)
-        votes = np.minimum(clear_db, _MOST_CLEAR_DB) ** 2 * np.where(is_hum, 0.1, 1)
-        slack_hz = _TOP_ERROR_POINTS * self._step_hz / harmonics
-        agree = (np.abs(shifts_hz[:, None] - shifts_hz) <= slack_hz[:, None] + slack_hz) & (votes > 0)
-        orders = agree.reshape(-1, 2, len(HARMONICS)).any(axis=1)
-        # A race and its multiples agree too, but never on the first two orders, or on three of the eight.
-        credible = (orders[:, :2].any(axis=1) | (orders.sum(axis=1) >= 3)) & (votes > 0)
-        if not credible.any():
+        tops = self._tops(rate_hz)
+        groups = (
+            [other for other in tops if abs(one.shift_hz - other.shift_hz) <= one.slack_hz + other.slack_hz]
+            for one in tops
+        )
+        best = max(
+            filter(_is_credible, groups), key=lambda group: sum(one.votes for one in group), default=[]
+        )
+        if not best:
             return rate_hz
-        weights = agree[np.argmax(credible * (agree @ votes))] * clear_db**2 * harmonics
-        return rate_hz + float(weights @ shifts_hz / weights.sum())
+        weights = [one.clear_db**2 * one.harmonic for one in best]
+        return rate_hz + sum(one.shift_hz * its for one, its in zip(best, weights, strict=True)) / sum(
+            weights
+        )
+
+    def _tops(self, rate_hz: float) -> list[_Top]:
+        """In the vibration, and then in the envelope."""
+        shifts_hz, clear_db = self._reader.tops(np.array([rate_hz]), SURE_SUPPORT_DB)[:, :, 0]
+        is_hum = is_on_the_mains((rate_hz + shifts_hz) * HARMONICS)
+        columns = 2 * HARMONICS.tolist(), *(one.ravel().tolist() for one in (shifts_hz, clear_db, is_hum))
+        slack_hz = _TOP_ERROR_POINTS * self._step_hz
+        return [
+            _Top(
+                harmonic,
+                shift_hz,
+                db,
+                min(db, _MOST_CLEAR_DB) ** 2 * (0.1 if hum else 1),
+                slack_hz / harmonic,
+            )
+            for harmonic, shift_hz, db, hum in zip(*columns, strict=True)
+            if db > 0
+        ]
+
+
+def _is_credible(agreeing: Sequence[_Top]) -> bool:
+    """A race and its multiples agree too, but never on the first two orders, or on three of the eight."""
+    orders = {one.harmonic for one in agreeing}
+    return len(orders) >= 3 or not orders.isdisjoint((1, 2))

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.kernels.ranks import ranked
 from edge.machine.description import MAINS_HZ, Machine
 from edge.machine.drive_train import Kind, Source
 from edge.signal.lines import join_blocks
@@ -23,6 +25,7 @@ MAINS = Source("mains", "supply", 0.0, 0)
 TWICE_THE_SUPPLY = Source("twice the supply", "supply", 0.0, 0, "electrical")
 _HARMONICS: dict[Kind, int] = {"shaft": 10, "belt": 6, "mesh": 3, "blades": 6, "pistons": 3, "supply": 6}
 _SIDEBANDS = (-2, -1, 1, 2)
+_AROUND = np.array([[-1], [0], [1]])
 _MOST_SLIP = 0.07
 _MOST_POLES = 12  # That are guessed at.
 _MOST_LINES = 48
@@ -44,6 +47,11 @@ class Line(NamedTuple):
     role: Role = "harmonic"
     fit: float = 0.0  # 1 where it lies just where the source would have it.
 
+    @property
+    def highest(self) -> float:
+        """The velocity on the worst axis."""
+        return float(max(self.velocity.tolist()))
+
     def in_words(self, shaft_hz: float | None, has_unit: bool) -> str:
         """As in `5x, vane pass, 6.0 mm/s`."""
         is_fixed = self.source and not self.source.order
@@ -52,7 +60,7 @@ class Line(NamedTuple):
             is_on_order = self.source and self.role in ("harmonic", "half order")
             order = self.harmonic * self.source.order if self.source and is_on_order else self.hz / shaft_hz
             place = f"{order:.3g}x"
-        return ", ".join([place, self.cause, *[f"{self.velocity.max():.1f} mm/s"] * has_unit])
+        return ", ".join([place, self.cause, *[f"{self.highest:.1f} mm/s"] * has_unit])
 
     @property
     def cause(self) -> str:
@@ -74,7 +82,14 @@ class Sources:
     highest_hz: float  # That the sensor shows.
 
     def of(self, source: Source) -> list[Line]:
-        return [line for line in self.lines if line.source == source]
+        return self._by_source.get(source, [])
+
+    @cached_property
+    def _by_source(self) -> dict[Source | None, list[Line]]:
+        by_source: dict[Source | None, list[Line]] = {}
+        for line in self.lines:
+            by_source.setdefault(line.source, []).append(line)
+        return by_source
 
 
 class _Expected(NamedTuple):
@@ -83,6 +98,13 @@ class _Expected(NamedTuple):
     harmonic: float
     role: Role
     rarity: float  # Of two sources that fit alike, the line goes to the one that more often has it.
+
+
+_OF_THE_MAINS = [
+    _Expected(harmonic * hz, *((TWICE_THE_SUPPLY, 1) if harmonic == 2 else (MAINS, harmonic)), "harmonic", 1)
+    for hz in MAINS_HZ
+    for harmonic in range(1, _HARMONICS["supply"] + 1)
+]
 
 
 def sources_of(spectrum: Spectrum, machine: Machine, shaft_hz: float | None, unit: Unit | None) -> Sources:
@@ -95,27 +117,31 @@ def sources_of(spectrum: Spectrum, machine: Machine, shaft_hz: float | None, uni
     # Integration turns a sensor's drift into a tall velocity at the lowest frequencies.
     hz, power = _peaks(spectrum, min(slowest_hz, _LOWEST_ORDER * first_hz or np.inf), min(top_hz, highest_hz))
     velocity = np.sqrt(power).T * (mm_s_hz(unit) / hz[:, None])
-    tallest = np.argsort(-velocity.max(axis=1, initial=0))[:_MOST_LINES]
+    tallest = (-velocity.max(axis=1, initial=0)).argsort()[:_MOST_LINES]
     hz, velocity = hz[tallest], velocity[tallest]
     if machine.belt and own:
         own = _as_the_belt_runs(own, hz / first_hz, spectrum.bin_hz / first_hz)
     expected = [
         *_of_the_train(own, machine, first_hz),
-        *_of_the_supply(machine, first_hz, hz, spectrum.bin_hz),
+        *_OF_THE_MAINS,
+        *_of_the_motor(machine, first_hz, hz, spectrum.bin_hz),
     ]
-    at_hz, rarity = (np.array([getattr(one, name) for one in expected]) for name in ("hz", "rarity"))
-    off = np.abs(hz[:, None] - at_hz) / (spectrum.bin_hz / 2 + _SPEED_ERROR * at_hz)
-    best = np.where(off < 2, np.square(2 * off) + rarity, np.inf).argmin(axis=1)
-    lines = [
-        Line(at, by_axis, one.source, one.harmonic, one.role, 1 - off[row, place] / 2)
-        if off[row, place] < 2
-        else Line(at, by_axis, None)
-        for row, (at, by_axis, place) in enumerate(zip(hz.tolist(), velocity, best, strict=True))
-        for one in [expected[place]]
-    ]
+    lines = _assigned(hz, velocity, expected, spectrum.bin_hz)
     if first_hz and lines and lines[0].source is None:
         lines = _with_an_inferred_source(lines, first_hz, spectrum.bin_hz)
     return Sources(own, tuple(lines), band_velocity(spectrum, slowest_hz, top_hz, unit), highest_hz)
+
+
+def _assigned(hz: Doubles, velocity: Doubles, expected: Sequence[_Expected], bin_hz: float) -> list[Line]:
+    at_hz, rarity = np.array([one.hz for one in expected]), np.array([one.rarity for one in expected])
+    off = np.abs(hz[:, None] - at_hz) / (bin_hz / 2 + _SPEED_ERROR * at_hz)
+    best = np.where(off < 2, np.square(2 * off) + rarity, np.inf).argmin(axis=1)
+    lines = []
+    for row, (line_hz, place) in enumerate(zip(hz.tolist(), best.tolist(), strict=True)):
+        one, fit = expected[place], 1 - off.item(row, place) / 2
+        claim = (one.source, one.harmonic, one.role, fit) if fit > 0 else (None,)
+        lines.append(Line(line_hz, velocity[row], *claim))
+    return lines
 
 
 def _with_an_inferred_source(lines: Sequence[Line], shaft_hz: float, bin_hz: float) -> list[Line]:
@@ -136,16 +162,17 @@ def _peaks(spectrum: Spectrum, low_hz: float, top_hz: float) -> tuple[Doubles, D
     """The frequency of each line that stands out on some axis, and its power on each."""
     blocks = min(int(top_hz / spectrum.bin_hz) + _FLOOR_BINS, spectrum.power.shape[1]) // _FLOOR_BINS
     power = spectrum.power[:, : blocks * _FLOOR_BINS]
-    floors = np.sort(power.reshape(len(power), blocks, _FLOOR_BINS))[..., _FLOOR_BINS // 3]
+    (floors,) = ranked(power.reshape(len(power), blocks, _FLOOR_BINS), _FLOOR_BINS // 3)
     stands_out = np.asarray((power > _STANDS_OUT * join_blocks(floors, _FLOOR_BINS)).any(axis=0))
     total = power.sum(axis=0)
     # An offset leaks into the first two bins.
-    bins = 3 + np.flatnonzero(stands_out[3:-2] & (total[3:-2] >= total[2:-3]) & (total[3:-2] > total[4:-1]))
+    bins = 3 + (stands_out[3:-2] & (total[3:-2] >= total[2:-3]) & (total[3:-2] > total[4:-1])).nonzero()[0]
     bins = bins[bins * spectrum.bin_hz >= low_hz]
-    before, here, after = (np.sqrt(total[bins + side], dtype=np.float64) for side in (-1, 0, 1))
+    around = bins + _AROUND
+    before, here, after = np.sqrt(total.take(around), dtype=np.float64)
     # Under a Hann window, three bins hold nearly all of a tone, and give its frequency exactly.
     hz = (bins + 2 * (after - before) / (before + 2 * here + after)) * spectrum.bin_hz
-    return hz, power[:, bins[:, None] + np.arange(-1, 2)].sum(axis=-1, dtype=np.float64)
+    return hz, power.take(around, axis=1).sum(axis=1, dtype=np.float64)
 
 
 def _as_the_belt_runs(sources: Sequence[Source], orders: Doubles, bin_order: float) -> tuple[Source, ...]:
@@ -182,13 +209,7 @@ def _of_the_train(sources: Sequence[Source], machine: Machine, shaft_hz: float) 
                 yield _Expected(hz, mesh, 1, "sideband", 2)
 
 
-def _of_the_supply(
-    machine: Machine, shaft_hz: float, lines_hz: Doubles, bin_hz: float
-) -> Iterator[_Expected]:
-    for mains_hz in MAINS_HZ:
-        for harmonic in range(1, _HARMONICS["supply"] + 1):
-            source, of_source = (TWICE_THE_SUPPLY, 1) if harmonic == 2 else (MAINS, harmonic)
-            yield _Expected(harmonic * mains_hz, source, of_source, "harmonic", 1)
+def _of_the_motor(machine: Machine, shaft_hz: float, lines_hz: Doubles, bin_hz: float) -> Iterator[_Expected]:
     if not shaft_hz:
         return
     # The field turns a little faster than the rotor. Twice the supply is so far over the poles' order.

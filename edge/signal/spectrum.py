@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from edge.kernels.fourier import real_transform
 from edge.kernels.spectra import hann_power
+from edge.kernels.summary import faded_ends
 from edge.signal.fft_lengths import fast_length_within
 from firmware_bridge.stream import Samples
 
@@ -48,13 +49,9 @@ def _integrating_gains(first: int, end: int, bin_hz: float) -> NDArray[np.float6
 
 def transform_of(centred: Samples, rate_hz: float) -> Transform:
     """`centred` is shaped (axes, samples), with each axis's mean removed."""
-    axes = centred[:, -fast_length_within(centred.shape[1]) :]
-    peaks = (np.maximum(axes.max(axis=1), -axes.min(axis=1)) + 1e-30).astype(np.float32)
-    scaled = axes * (1 / peaks[:, None])
-    fade = _fade(max(1, int(_EDGE_SHARE * axes.shape[1])))
-    scaled[:, : len(fade)] *= fade
-    scaled[:, -len(fade) :] *= fade[::-1]
-    return Transform(real_transform(scaled), peaks, axes.shape[1] / rate_hz)
+    count = fast_length_within(centred.shape[1])
+    faded, peaks = faded_ends(centred, count, _fade(max(1, int(_EDGE_SHARE * count))))
+    return Transform(real_transform(faded), peaks, count / rate_hz)
 
 
 @lru_cache(maxsize=16)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edge.kernels.fourier import real_transform
 from edge.machine.description import STANDSTILL_RPM
 from edge.signal.cycles import RmsEnvelope, joined_in_phase, runs_of, strokes_of
 from edge.signal.fft_lengths import fast_length_within
@@ -78,6 +79,8 @@ def scored(estimate: SpeedEstimate, signals: TrackingSignals) -> SpeedEstimate:
         np.concatenate([estimate.curve.equal_angles(span, signals.rate_hz) for span in spans])
     )
     count = fast_length_within(min(resampled.rows.shape[1], signals.rows.shape[1]))
-    before_db, after_db = (float(prominence_db(one, count).sum()) for one in (signals, resampled))
+    before_db, after_db = (
+        float(prominence_db(real_transform(one.rows[:, :count])).sum()) for one in (signals, resampled)
+    )
     is_sure = after_db >= _CONFIRMING_GAIN_DB + _CONFIRMING_TIMES * before_db
     return estimate._replace(spans=spans, gain_db=after_db - before_db, is_confirmed=is_sure)

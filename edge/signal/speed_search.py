@@ -6,13 +6,14 @@ harmonic of something slower. The scores are natural logarithms of odds.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.machine.bearings import known_orders
-from edge.machine.description import Machine, SpeedRange
+from edge.machine.description import FaultOrders, Machine, SpeedRange
 from edge.machine.speed import NOMINAL_ERROR, USUAL_SPEEDS
 from edge.signal.mains import induction_motors_at
 from edge.signal.shaft_speed import (
@@ -46,6 +47,8 @@ _SURE_SHARE = 0.75  # Of the odds of all candidates.
 _NO_LINES, _NO_LINES_IN_RANGE = 0.0, -3.0  # The score of a shaft that shows no lines.
 _USUAL_STROKE = 0.6  # Of the top of a range from 0.
 HALF_SHARE = 0.2  # A speed whose half has so much of its support may be only a 2x.
+_SLOWER_BY = np.array([[2.0], [3.0]])
+_AROUND = np.arange(-1, 2)
 _SLIPS = np.linspace(0.985, 1.015, 13)
 
 
@@ -100,7 +103,7 @@ class SpeedSearch:
             return []
         hz, own_db, support_db = hz[kept], own_db[kept], support_db[kept]
         first, second = self._velocity_shares(shafts_hz[kept])
-        half, third = (self._slower_support_db(hz / times) / support_db for times in (2, 3))
+        half, third = self._slower_support_db(hz / _SLOWER_BY) / support_db
         # A fault's lines are a comb too. They count for the speed that explains them, if it has its own.
         explained_db = support_db + np.minimum(self.race_support_db(hz), support_db)
         scores = (
@@ -112,7 +115,7 @@ class SpeedSearch:
             + self._prior(hz)
         )
         shown_db = np.where(own_db >= SURE_SUPPORT_DB - 2, self.comb.support_db(hz), support_db)
-        columns = np.column_stack([hz, shown_db, scores, support_db, first, half])[np.argsort(-scores)]
+        columns = np.array([hz, shown_db, scores, support_db, first, half]).T[(-scores).argsort()]
         best, *others = (Candidate(Shaft(*row[:2]), *row[2:]) for row in columns.tolist())
         return [best, *(one for one in others if not self.is_of_the_train(one.shaft.hz / best.shaft.hz))]
 
@@ -193,21 +196,20 @@ class SpeedSearch:
     def _velocity_shares(self, shafts_hz: Doubles) -> tuple[Doubles, Doubles]:
         """Of the tallest 1x and 2x among each candidate's shafts, from 0 to 1 on a scale of decibels."""
         plainness = np.minimum(self.comb.in_vibration_db(shafts_hz) / _PLAIN_DB, 1)
-        level_db = velocity_db(self.spectrum, shafts_hz[..., None] * np.arange(1, plainness.shape[-1] + 1))
+        level_db = velocity_db(self.spectrum, shafts_hz[..., None] * HARMONICS)
         tallest_db = level_db[plainness > 0.75].max(initial=level_db.min())
-        shares = (np.clip(1 + (level_db - tallest_db) / _VELOCITY_SPAN_DB, 0, 1) * plainness).max(axis=1)
+        shares = ((1 + (level_db - tallest_db) / _VELOCITY_SPAN_DB).clip(0, 1) * plainness).max(axis=1)
         return shares[:, 0], shares[:, 1]
 
     def _slower_support_db(self, hz: Doubles) -> Doubles:
-        has_first = np.clip(self.comb.in_vibration_db(hz)[:, 0] / (0.75 * _PLAIN_DB), 0.3, 1)
+        has_first = (self.comb.in_vibration_db(hz)[..., 0] / (0.75 * _PLAIN_DB)).clip(0.3, 1)
         support_db: Doubles = self.comb.own_support_db(hz) * has_first * (hz >= self._slowest_hz)
         return support_db
 
     def race_support_db(self, shaft_hz: Doubles) -> Doubles:
-        known = known_orders(self.machine.orders)
-        orders = np.outer([known[race] for race in ("outer", "inner") if race in known], _SLIPS).ravel()
-        orders = orders[np.abs(orders - np.rint(orders)) > 0.025]
-        in_envelope_db = self.comb.in_envelope_db(np.outer(shaft_hz, orders))[..., :3]
+        in_envelope_db = self.comb.in_envelope_db(shaft_hz[:, None] * _race_orders(self.machine.orders))[
+            ..., :3
+        ]
         support_db: Doubles = in_envelope_db.sum(axis=-1).max(axis=1, initial=0)
         return support_db
 
@@ -223,10 +225,18 @@ class SpeedSearch:
         return np.asarray(prior + _SLIP_WEIGHT * (3 if poles else 1) * fits_a_motor)
 
 
+@lru_cache(maxsize=64)
+def _race_orders(given: FaultOrders | None) -> Doubles:
+    """Wherever slip may put them, but not on the shaft's harmonics."""
+    known = known_orders(given)
+    orders = np.outer([known[race] for race in ("outer", "inner") if race in known], _SLIPS).ravel()
+    return np.asarray(orders[np.abs(orders - np.rint(orders)) > 0.025])
+
+
 def velocity_db(spectrum: Spectrum, hz: Doubles) -> Doubles:
     """Of the lines there, on the strongest axis and in no particular unit."""
     bins = np.maximum(np.rint(hz / spectrum.bin_hz).astype(np.intp), 1)
-    power = spectrum.power.take(bins[..., None] + np.arange(-1, 2), axis=1, mode="clip").sum(axis=-1)
+    power = spectrum.power.take(bins[..., None] + _AROUND, axis=1, mode="clip").sum(axis=-1)
     level_db: Doubles = 10 * np.log10(power.max(axis=0) / np.square(bins) + 1e-300)
     return level_db
 
@@ -234,9 +244,8 @@ def velocity_db(spectrum: Spectrum, hz: Doubles) -> Doubles:
 def _apart(hz: Doubles, support_db: Doubles, share: float) -> Sequence[int]:
     """The best supported of each cluster of speeds."""
     kept: list[int] = []
-    order = np.argsort(-support_db)
-    order = order[support_db[order] >= max(SURE_SUPPORT_DB - 2, 0.2 * support_db.max(initial=0))]
-    while len(order) and len(kept) < 6 * _MOST_RIVALS:
-        kept.append(int(order[0]))
-        order = order[np.abs(hz[order] / hz[order[0]] - 1) > share]
+    least_db, speeds = max(SURE_SUPPORT_DB - 2, 0.2 * support_db.max(initial=0)), hz.tolist()
+    for place in (-support_db).argsort()[: np.count_nonzero(support_db >= least_db)].tolist():
+        if len(kept) < 6 * _MOST_RIVALS and all(abs(speeds[place] / speeds[one] - 1) > share for one in kept):
+            kept.append(place)
     return kept

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.kernels.tones import TONE_BINS, tones_near
+from edge.signal.quantiles import median
 from edge.signal.spectrum import Spectrum
 from edge.signal.track import Doubles
 
@@ -16,11 +17,17 @@ _STANDS_OUT = 5.0  # Times the noise in a line's bins.
 
 
 class Tones(NamedTuple):
-    """Each is shaped (axes, frequencies). Beyond the usable spectrum all is zero."""
+    """The tables are shaped (axes, frequencies). Beyond the usable spectrum all is zero."""
 
     power: Doubles  # With the noise under it.
     floor: Doubles  # That noise.
-    peak_hz: Doubles
+    positions: Doubles  # That were asked for. These two count bins.
+    offsets: Doubles  # Of each line from the nearest bin to that.
+    bin_hz: float
+
+    @property
+    def peak_hz(self) -> Doubles:
+        return (np.rint(self.positions) + self.offsets) * self.bin_hz
 
     @property
     def clear_power(self) -> Doubles:
@@ -31,7 +38,7 @@ class Tones(NamedTuple):
 def tones_at(spectrum: Spectrum, hz: Doubles) -> Tones:
     positions = hz / spectrum.bin_hz
     power, floor, offsets = tones_near(spectrum.power, positions, _USABLE_SHARE)
-    return Tones(power, floor * (TONE_BINS / _FLOOR_SHARE), (np.rint(positions) + offsets) * spectrum.bin_hz)
+    return Tones(power, floor * (TONE_BINS / _FLOOR_SHARE), positions, offsets, spectrum.bin_hz)
 
 
 def has_line(power: NDArray[np.float32], bins: slice, times: float) -> bool:
@@ -41,7 +48,7 @@ def has_line(power: NDArray[np.float32], bins: slice, times: float) -> bool:
     peak = bins.start + int(power[bins].argmax())
     half = max(1, peak // 2)
     below, above = power[half : max(half + 1, peak - 2)], power[peak + 3 : peak + 12]
-    return bool(len(above) and power[peak] > times * max(below.mean(), np.median(above)))
+    return bool(len(above) and power[peak] > times * max(below.mean(), median(above)))
 
 
 def tallest_line_hz(spectrum: Spectrum, axis: int, low_hz: float, high_hz: float) -> float:

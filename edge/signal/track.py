@@ -7,6 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.kernels.curves import evenly_along, integral
+from edge.signal.spacing import evenly_spaced
+
 Doubles = NDArray[np.float64]
 Source = Literal["steady", "pulses", "reported", "signal"]
 Span = tuple[float, float]  # From and to, in seconds.
@@ -46,26 +49,28 @@ class Curve(NamedTuple):
     def at(self, times_s: Doubles) -> Doubles:
         return np.interp(times_s, *self)
 
-    def angles(self, span: Span) -> tuple[Doubles, Doubles]:
-        """Many times, and the integral of the speed up to each."""
-        times_s, step_s = np.linspace(*span, 2 + int((span[1] - span[0]) / _STEP_S), retstep=True)
-        return times_s, np.concatenate([[0], np.cumsum(self.at(times_s[:-1] + step_s / 2)) * step_s])
+    def angles(self, span: Span) -> Doubles:
+        """The integral of the speed, up to each of many even times from the span's start to its end."""
+        start_s, stop_s = span
+        steps = 1 + int((stop_s - start_s) / _STEP_S)
+        return integral(*self, start_s, (stop_s - start_s) / steps, steps + 1)
 
     def mean(self, spans: Sequence[Span]) -> float:
-        return float(sum(self.angles(span)[1][-1] for span in spans) / seconds_in(spans))
+        return float(sum(self.angles(span)[-1] for span in spans) / seconds_in(spans))
 
     def over_its_mean(self, spans: Sequence[Span]) -> "Curve":
         return Curve(self.times_s, self.speeds / self.mean(spans))
 
     def equal_angles(self, span: Span, rate_hz: float) -> Doubles:
         """Instants that are one sample apart where the speed is 1, and closer where it is higher."""
-        times_s, angles = self.angles(span)
-        return np.interp(np.arange(round(angles[-1] * rate_hz)) / rate_hz, angles, times_s)
+        angles = self.angles(span)
+        return evenly_along(angles, evenly_spaced(*span, len(angles)), rate_hz, round(angles[-1] * rate_hz))
 
     def wander_s(self, span: Span) -> float:
         """How far the shaft gets ahead of, and behind, one that turns steadily at the mean speed."""
-        times_s, angles = self.angles(span)
-        return float(np.ptp(angles / angles[-1] * (span[1] - span[0]) - times_s))
+        angles = self.angles(span)
+        ahead_s = angles * ((span[1] - span[0]) / angles[-1]) - evenly_spaced(*span, len(angles))
+        return float(ahead_s.max() - ahead_s.min())
 
 
 def seconds_in(spans: Sequence[Span]) -> float:

@@ -5,7 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from edge.kernels.curves import SPLINE_BANDS, fitted_spline
 from edge.signal.ridges import Ridge, frame_length, ridge_of, spectrogram_of
+from edge.signal.spacing import evenly_spaced
 from edge.signal.track import Curve, Doubles, Span
 from edge.signal.tracking_signals import TrackingSignals
 
@@ -26,7 +28,7 @@ def rough_ridge(signals: TrackingSignals, frame_s: float, moving_only: bool = Tr
 def curve_through(ridge: Ridge, spans: Sequence[Span], frame_s: float) -> Curve:
     """With a point every half frame of each span."""
     knots = [
-        np.linspace(start, stop, max(2, 1 + round(2 * (stop - start) / frame_s))) for start, stop in spans
+        evenly_spaced(start, stop, max(2, 1 + round(2 * (stop - start) / frame_s))) for start, stop in spans
     ]
     shifts = [_smoothed(ridge, times_s, 1.0) for times_s in knots]
     return Curve(np.concatenate(knots), np.exp(np.concatenate(shifts))).over_its_mean(spans)
@@ -53,19 +55,20 @@ def refined(curve: Curve, signals: TrackingSignals, spans: Sequence[Span], frame
 def _smoothed(ridge: Ridge, times_s: Doubles, length: float) -> Doubles:
     """A smoothing spline at even times. It bridges the frames that match badly, and runs on to the ends."""
     inside = (times_s[0] <= ridge.times_s) & (ridge.times_s <= times_s[-1])
-    if not inside.any():
+    at_s, shifts, matches = ridge.times_s[inside], ridge.shifts[inside], ridge.matches[inside]
+    if not len(at_s):
         return np.zeros_like(times_s)
-    at_s, shifts, matches = (one[inside] for one in ridge)
-    basis = np.maximum(1 - np.abs(at_s[:, None] - times_s) / (times_s[1] - times_s[0]), 0)
-    penalty = _roughness(len(times_s), length)
-    weighted = basis.T * (np.square(matches / (ridge.matches.max() + 1e-12)) + 1e-6)
-    smooth: Doubles = np.linalg.solve(weighted @ basis + penalty, weighted @ shifts)
-    return np.clip(smooth, shifts.min() - _MOST_BEYOND, shifts.max() + _MOST_BEYOND)
+    positions = (at_s - times_s[0]) / (times_s[1] - times_s[0])
+    weights = np.square(matches / (ridge.matches.max() + 1e-12)) + 1e-6
+    smooth = fitted_spline(positions, shifts, weights, _roughness(len(times_s), length))
+    return smooth.clip(shifts.min() - _MOST_BEYOND, shifts.max() + _MOST_BEYOND)
 
 
 @lru_cache(maxsize=32)
 def _roughness(knots: int, length: float) -> Doubles:
-    """The spline's penalty, as a quadratic form of its knots."""
+    """The spline's penalty, as the bands of a quadratic form of its knots."""
     slopes, bends, jerks = (np.diff(np.eye(knots), order, axis=0) for order in (1, 2, 3))
     stiffness = _STIFFNESS * length**4
-    return np.asarray(stiffness * (jerks.T @ jerks + 0.05 * bends.T @ bends) + _FLATNESS * slopes.T @ slopes)
+    form = stiffness * (jerks.T @ jerks + 0.05 * bends.T @ bends) + _FLATNESS * slopes.T @ slopes
+    padded = np.pad(form, ((0, 0), (0, SPLINE_BANDS)))
+    return np.column_stack([padded.diagonal(band) for band in range(SPLINE_BANDS)])

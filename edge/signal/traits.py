@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.kernels.summary import Summary, summarised
+from edge.kernels.summary import Summary
 from edge.signal.mains import gaps_between_hum
 from edge.signal.spectrum import Spectrum
 from firmware_bridge.stream import Samples
@@ -74,9 +74,8 @@ def _count_near(axis: Samples, extreme: float, span: float) -> int:
     return int(np.count_nonzero(distance <= np.clip(4.5 * step, 0.02 * span, 0.6 * span)))
 
 
-def is_bare_noise(centred: Samples, spectrum: Spectrum, axis: int) -> bool:
+def is_bare_noise(centred: Samples, summary: Summary, spectrum: Spectrum, axis: int) -> bool:
     """Whether an axis shows no impacts, no tones and no resonance: nothing that a machine would add."""
-    (summary,) = summarised(centred[axis, None]).summaries
     if summary.kurtosis > 3.1 + 5 * math.sqrt(24 / centred.shape[1]):
         sizes = np.abs(centred[axis])
         # Glitches on a dead line are no impacts: nothing rings between them.

@@ -11,7 +11,7 @@ from edge.signal.electrical_artefacts import is_ruled_by_mains
 from edge.signal.levels import Levels
 from edge.signal.measurement import Measurement
 from edge.signal.order_tracking import by_angle
-from edge.signal.orders import FIRST
+from edge.signal.orders import FIRST, own_velocity
 from edge.signal.shaft_speed import RAMPING
 from edge.signal.track import Track
 from edge.signal.window import Window
@@ -88,12 +88,13 @@ def examine(window: Window, checklist: Checklist, machine: Machine) -> Examinati
         outcomes, blocked = _outcomes_at(shown_rpm, measurement, checklist)
     else:
         outcomes, blocked = _outcomes(measurement, checklist)
-    found = combined(outcomes)
+    found = kept = combined(outcomes)
     if found.shows_a_fault:  # That outranks any doubt of the signal.
         trust = replace(trust, doubt=None, bare_noise=False)
     elif doubt := _doubt(measurement, trust, found):
         trust = replace(trust, doubt=doubt)
         outcomes = [one for one in outcomes if not one.findings]
+        kept = combined(outcomes)
     if blocked and REPEATS in trust.notes:
         blocked = f"{trust.notes[REPEATS]}; {blocked}"
     reason = blocked or trust.doubt or found.obstacle
@@ -102,7 +103,7 @@ def examine(window: Window, checklist: Checklist, machine: Machine) -> Examinati
         unjudged=State.MONITORING if reason else None,
         reason=reason,
         outcomes=tuple(outcomes),
-        run_state=run_state_of(measurement, trust, combined(outcomes)),
+        run_state=run_state_of(measurement, trust, kept),
         waiting=bool(reason and not blocked),
         doubted=bool(trust.doubt),
     )
@@ -112,7 +113,9 @@ def _is_shaken_past_its_range(measurement: Measurement, trust: Trust) -> bool:
     """Clipping only lowers 1x. If that is dangerous all the same, the machine is at fault as well."""
     if not (trust.clipped_share and measurement.window.unit and (orders := measurement.orders)):
         return False
-    first_mm_s = float(orders.own[:, FIRST].max())
+    first_mm_s = float(
+        own_velocity(measurement.spectrum, orders.shaft_hz, measurement.window.unit)[:, FIRST].max()
+    )
     return first_mm_s >= limits_of(measurement.machine).danger_mm_s and not is_ruled_by_mains(measurement)
 
 

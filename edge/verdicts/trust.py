@@ -83,7 +83,7 @@ def _trust_of(measurement: Measurement) -> Trust:
     clipped = max(
         (traits.clipped_share(axes[i], summaries[i], window.full_scale) for i in moving), default=0.0
     )
-    bare_noise = all(traits.is_bare_noise(measurement.centred, spectrum, i) for i in moving)
+    bare_noise = all(traits.is_bare_noise(measurement.centred, summaries[i], spectrum, i) for i in moving)
     broken = doubt = None
     if moving and all(traits.has_dropout(axes[i]) for i in moving):
         broken = "the signal freezes: check the sensor's wiring and power"

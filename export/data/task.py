@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from edge.checks.trained.check import FEWEST_JUDGED_SAMPLES
+from edge.kernels.summary import summarised
 from edge.machine.description import SpeedRange
 from edge.model.info import HEALTHY
 from edge.signal.spectrum import power_spectrum
@@ -96,10 +97,10 @@ def _warn_of_bare_noise(signals: Signals) -> None:
         for clip in clips:
             for start in np.linspace(0, max(0, len(clip.samples) - length), 5).astype(int):
                 window = np.ascontiguousarray(clip.samples[start : start + length].T)
-                centred = window - window.mean(axis=1, keepdims=True)
+                centred, summaries = summarised(window)
                 spectrum = power_spectrum(centred, signals.rate_hz)
                 live = np.flatnonzero(np.ptp(window, axis=1)).tolist()
-                bare.append(all(is_bare_noise(centred, spectrum, axis) for axis in live))
+                bare.append(all(is_bare_noise(centred, summaries[axis], spectrum, axis) for axis in live))
         if np.mean(bare) > _MOST_BARE_NOISE:
             log.warning(
                 "%.0f%% of '%s' is bare noise, which a gateway does not judge, whatever the scores below. "

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from edge.checks.bearing import BURSTS_MODEL, bursts, family_features
 from edge.checks.bearing.evidence import BurstEvidence, ImpactEvidence, LineEvidence
 from edge.checks.bearing.families import STANDS_OUT_DB, Family, expected_of, families_of
+from edge.checks.bearing.family_features import Harmonics
 from edge.checks.bearing.requirements import EnvelopeCheck
 from edge.checks.bearing.scene import Scene
 from edge.checks.contract import Evidence, Finding, Outcome
@@ -70,38 +69,47 @@ class BearingCheck(EnvelopeCheck):
         if not families:
             return
         harmonics = family_features.harmonics_of(scene, families)
-        judged = harmonics.are_suspect
-        features = family_features.family_features(scene, families, harmonics) if judged.any() else None
-        all_scores = [
-            self._lines.probabilities(features[row]) if features is not None and is_judged else {}
-            for row, is_judged in enumerate(judged)
-        ]
-        # One rate may be listed for several shafts. Its damage is on the one on which a part is likeliest.
+        all_scores, shown = self._scores(scene, families, harmonics), plainest(harmonics.heights_db)
+        # A cage can lock on to the shaft for seconds on end, and is plainest while it slips.
+        points_off = scene.points_off_own_rates([family.hz for family in families]).tolist()
         for row in sorted(
             range(len(families)), key=lambda row: sum(all_scores[row].get(p, 0) for p in PARTS)
         ):
-            family, scores = families[row], all_scores[row]
-            if scores:
-                same = (its for one, its in zip(families, all_scores, strict=True) if one.hz == family.hz)
-                scores["bearing"] = max(its["bearing"] for its in same)
-            fits = family_features.fitting(scene, family)
-            found = _impact_evidence(scene, family, harmonics.heights_db[row], bool(fits))
-            # A cage can lock on to the shaft for seconds on end, and is plainest while it slips.
-            may_lock = bool(scene.points_off_own_rates(family.hz) < 1) and len(scene.shafts) == 1
-            if family.expected:
-                yield self._finding(family.expected.part, 0.0, _line_evidence(scene, family, found))
-            for role, probability in scores.items():
-                is_expected = family.expected and family.expected.role == role
-                evidence = _line_evidence(scene, family, found) if is_expected else found
-                name = fits[role][1].part if role in fits else role
-                # Where the damage itself is under its threshold, a part's probability is scaled down by it.
-                damage = scores["bearing"] / self.thresholds["bearing"]
-                score = (
-                    probability
-                    if role == "bearing" or damage >= 1
-                    else probability * damage * self.thresholds[name]
-                )
-                yield self._finding(name, score, evidence, may_lock)
+            may_lock = points_off[row] < 1 and len(scene.shafts) == 1
+            yield from self._findings_of(scene, families[row], all_scores[row], shown[row], may_lock)
+
+    def _scores(
+        self, scene: Scene, families: Sequence[Family], harmonics: Harmonics
+    ) -> list[dict[str, float]]:
+        """The network's, for each family. One that is no suspect has none."""
+        features = family_features.family_features(scene, families, harmonics)
+        scores = {row: self._lines.probabilities(shown) for row, shown in features.items()}
+        # One rate may be listed for several shafts. Its damage is on the one on which a part is likeliest.
+        for row, own in scores.items():
+            same = (its for other, its in scores.items() if families[other].hz == families[row].hz)
+            own["bearing"] = max(its["bearing"] for its in same)
+        return [scores.get(row, {}) for row in range(len(families))]
+
+    def _findings_of(
+        self, scene: Scene, family: Family, scores: dict[str, float], shown: tuple[int, float], may_lock: bool
+    ) -> Iterator[Named]:
+        expected = family.expected
+        if expected:
+            at_its_line = _line_evidence(scene, family, *shown)
+            yield self._finding(expected.part, 0.0, at_its_line)
+        if not scores:
+            return
+        fits = family_features.fitting(scene, family)
+        found = _impact_evidence(scene, family, *shown, bool(fits))
+        damage = scores["bearing"] / self.thresholds["bearing"]
+        for role, probability in scores.items():
+            name = fits[role][1].part if role in fits else role
+            # Where the damage itself is under its threshold, a part's probability is scaled down by it.
+            is_scaled = role != "bearing" and damage < 1
+            score = probability * damage * self.thresholds[name] if is_scaled else probability
+            yield self._finding(
+                name, score, at_its_line if expected and expected.role == role else found, may_lock
+            )
 
     def _judge_bursts(self, scene: Scene) -> tuple[list[Named], str | None]:
         """Also gives what to say if they are abnormal, should no fault explain them."""
@@ -110,7 +118,7 @@ class BearingCheck(EnvelopeCheck):
             return [self._finding("bearing", 0.0, BurstEvidence(None, 0, found.height_db), True)], None
         cage_hz = bursts.cage_hz_of(scene, found)
         scores = self._bursts.probabilities(bursts.burst_features(scene, found, cage_hz))
-        harmonics, _ = plainest(scene.read(found.rows, cage_hz * HARMONICS)[0])
+        ((harmonics, _),) = plainest(scene.read(found.rows, cage_hz * HARMONICS)[0][None])
         evidence = BurstEvidence(cage_hz if harmonics and scene.is_sure else None, harmonics, found.height_db)
         named = [
             self._finding("ball", scores["ball"], evidence, True),
@@ -139,24 +147,29 @@ class BearingCheck(EnvelopeCheck):
         return findings
 
 
-def plainest(heights_db: Floats) -> tuple[int, float]:
-    """The harmonics that stand out, and their peak SNR, in the band where the first three stand highest."""
-    means_db = heights_db[:, : len(PARTS)].mean(axis=1)
-    band = np.argmax(means_db)
-    return int(np.sum(heights_db[band, : len(HARMONICS)] >= STANDS_OUT_DB)), float(means_db[band])
+def plainest(heights_db: Floats) -> list[tuple[int, float]]:
+    """The harmonics that stand out, and their peak SNR, in the band where the first three stand highest.
+
+    There is a pair for each family of `heights_db`, which is shaped (families, bands, harmonics).
+    """
+    means_db = heights_db[..., : len(PARTS)].sum(axis=-1) / len(PARTS)
+    counts = (heights_db[..., : len(HARMONICS)] >= STANDS_OUT_DB).sum(axis=-1)
+    return [(counts.item(best), means_db.item(best)) for best in enumerate(means_db.argmax(axis=1).tolist())]
 
 
-def _impact_evidence(scene: Scene, family: Family, heights_db: Floats, fits: bool) -> ImpactEvidence:
+def _impact_evidence(
+    scene: Scene, family: Family, harmonics: int, height_db: float, fits: bool
+) -> ImpactEvidence:
     order = family.hz / (family.shaft.order * scene.shaft.hz) if scene.is_sure else None
     shaft = family.shaft.name if scene.is_sure else None
     is_told = any(expected_of(scene, shaft) for shaft in scene.shafts)
-    return ImpactEvidence(family.hz, order, shaft, *plainest(heights_db), fits if is_told else None)
+    return ImpactEvidence(family.hz, order, shaft, harmonics, height_db, fits if is_told else None)
 
 
-def _line_evidence(scene: Scene, family: Family, found: ImpactEvidence) -> LineEvidence:
+def _line_evidence(scene: Scene, family: Family, harmonics: int, height_db: float) -> LineEvidence:
     assert family.expected
     expected_hz = family.expected.lowest * family.shaft.order * scene.shaft.hz
-    return LineEvidence(expected_hz, family.hz if found.harmonics else None, found.harmonics, found.height_db)
+    return LineEvidence(expected_hz, family.hz if harmonics else None, harmonics, height_db)
 
 
 def _remark(findings: dict[str, Finding], scene: Scene) -> str | None:

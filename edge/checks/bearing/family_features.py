@@ -3,7 +3,8 @@
 Nothing here is in hertz or in a unit of acceleration, so nothing tells one rig from another.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +22,16 @@ from edge.signal.tones import tones_at
 LABELS = ("bearing", *PARTS)
 TYPICAL_CAGE_ORDER = 0.39
 _HARMONICS = np.arange(1, 9)
-_FIRST = _HARMONICS[:3]
-_FRACTIONS = np.array([1, 2, 4, 1.5, 4.5, 7.5]) / 3
-_SIDES = np.array([-1, 1])
+_FIRST = (1, 2, 3)
+_FRACTIONS = [thirds / 3 for thirds in (1, 2, 4, 1.5, 4.5, 7.5)]
+_SIDES = (-1, 1)
 _SHOULDER_POINTS = 4
 _SLOWER = np.arange(2, 25)
+# A slower rate's harmonics around the family's line, as multiples of the family's rate and of the slower.
+_OF_FAMILY, _OF_SLOWER = np.array([[0], [1], [1], [1]]), np.array([[1], [-1], [1], [2]])
 _BANDS = np.arange(len(BANDS))
+_BAND_MARKS = np.eye(len(BANDS), dtype=np.float32)
+_TINY = float(np.finfo(float).tiny)
 
 
 class Harmonics(NamedTuple):
@@ -41,10 +46,12 @@ class Harmonics(NamedTuple):
 def harmonics_of(scene: Scene, families: Sequence[Family]) -> Harmonics:
     harmonics_hz = np.array([[one.hz] for one in families]) * _HARMONICS
     axes = scene.lines.height_db.shape[1]
-    on_each_axis = scene.lines.height_db[..., scene.lines.points(harmonics_hz[:, _FIRST - 1])].sum(axis=-1)
-    rows = _BANDS * axes + on_each_axis.argmax(axis=1).T
+    rows = np.zeros((len(families), 1), np.intp) + _BANDS * axes
+    if axes > 1:
+        at_first = scene.lines.height_db.take(scene.lines.points(harmonics_hz[:, : len(_FIRST)]), axis=-1)
+        rows += at_first.sum(axis=-1).argmax(axis=1).T
     heights_db, depths_db = scene.read(rows, harmonics_hz)
-    stand_out = heights_db[..., _FIRST - 1].max(axis=(1, 2)) >= STANDS_OUT_DB
+    stand_out = heights_db[..., : len(_FIRST)].max(axis=(1, 2)) >= STANDS_OUT_DB
     return Harmonics(rows, heights_db, depths_db, stand_out & [not one.is_explained for one in families])
 
 
@@ -68,120 +75,146 @@ def fitting(scene: Scene, family: Family) -> dict[str, tuple[float, Expected]]:
     return fits
 
 
-def family_features(scene: Scene, families: Sequence[Family], harmonics: Harmonics) -> Floats:
-    """Shaped (families, 1, bands, features), from 0 to 1."""
-    hz = np.array([[family.hz] for family in families])
-    shaft_hz = scene.shaft.hz * np.array([[family.shaft.order] for family in families])
-    depth_db = harmonics.depths_db[..., _FIRST - 1].mean(axis=-1)
-    whole = np.column_stack(
+def family_features(scene: Scene, families: Sequence[Family], harmonics: Harmonics) -> dict[int, Floats]:
+    """For each suspect family, by its place: shaped (1, bands, features), from 0 to 1."""
+    places = harmonics.are_suspect.nonzero()[0].tolist()
+    if not places:
+        return {}
+    suspects = [families[place] for place in places]
+    own = Harmonics._make(one.take(places, axis=0) for one in harmonics)
+    depth_db = harmonics.depths_db[..., : len(_FIRST)].sum(axis=-1) / len(_FIRST)
+    deepest_db = depth_db.max(axis=1).tolist()
+    whole = [
         [
-            *_coincidences(scene, hz, shaft_hz),
-            *_in_the_spectrum(scene, hz, shaft_hz),
-            *_beside_deeper_families(scene, hz, shaft_hz, depth_db.max(axis=1)),
-            [_fit_features(scene, family) for family in families],
-            np.tile(scene.features, (len(families), 1)),
+            *coincidences,
+            *in_the_spectrum,
+            *_beside_deeper_families(scene, families, deepest_db, place),
+            *_fit_features(scene, families[place]),
+            *scene.features,
         ]
-    )
-    features = [
-        above(harmonics.heights_db),
-        below(harmonics.depths_db),
-        *_neighbouring_lines(scene, harmonics, hz, shaft_hz),
-        below(_deepest_between(scene, harmonics, hz) - depth_db[..., None]) - 0.3,
-        np.broadcast_to(np.eye(len(BANDS)), (*depth_db.shape, len(BANDS))),
-        np.broadcast_to(whole[:, None], (*depth_db.shape, whole.shape[1])),
+        for place, coincidences, in_the_spectrum in zip(
+            places, _coincidences(scene, suspects), _in_the_spectrum(scene, suspects), strict=True
+        )
     ]
-    return np.concatenate(features, axis=-1, dtype=np.float32).clip(0, 1)[:, None]
+    between_db = _deepest_between(scene, own, suspects) - depth_db.take(places, 0)[..., None]
+    by_band = [
+        above(own.heights_db),
+        below(own.depths_db),
+        *_neighbouring_lines(scene, own, suspects),
+        below(_slower_beat_db(scene, own, suspects) - own.depths_db[..., :1]) - 0.3,
+        below(between_db) - 0.3,
+        _BAND_MARKS[None].repeat(len(places), axis=0),
+        np.array(whole, np.float32)[:, None].repeat(len(BANDS), axis=1),
+    ]
+    features = np.concatenate(by_band, axis=-1, dtype=np.float32).clip(0, 1)
+    return dict(zip(places, features[:, None], strict=True))
 
 
-def _neighbouring_lines(scene: Scene, harmonics: Harmonics, hz: Floats, shaft_hz: Floats) -> list[Floats]:
+def _shaft_hz(scene: Scene, family: Family) -> float:
+    return scene.shaft.hz * family.shaft.order
+
+
+def _neighbouring_lines(scene: Scene, harmonics: Harmonics, families: Sequence[Family]) -> list[Floats]:
     """An inner race passes the load once a turn, and a ball with the cage, which gives them sidebands.
 
     A race's harmonics top what lies around them. Those of a rattle or of a slower beat are all alike.
     """
-    cage_hz = shaft_hz * (cage_order(scene) or TYPICAL_CAGE_ORDER)
-    first_hz, slower_hz = hz * _FIRST, hz / _SLOWER
-    steps_hz = (shaft_hz, 2 * shaft_hz, cage_hz, _SHOULDER_POINTS * scene.lines.step_hz)
-    around_hz = [first_hz + side * step_hz for step_hz in steps_hz for side in _SIDES]
-    around_hz.append(np.rint(first_hz / shaft_hz) * shaft_hz)
-    others_hz = [hz * _FRACTIONS, shaft_hz * _FIRST, cage_hz * _FIRST[:2]]
-    heights_db, depths_db = scene.read(harmonics.rows, np.hstack(around_hz))
-    other_heights_db, other_depths_db = scene.read(harmonics.rows, np.hstack(others_hz))
-    leads_db = depths_db - np.tile(harmonics.depths_db[..., _FIRST - 1], len(around_hz))
-    # The harmonics of the slower rate of which the family's line would most likely be one.
-    teeth_hz = np.stack([slower_hz, hz - slower_hz, hz + slower_hz, hz + 2 * slower_hz])
-    places = (
-        harmonics.rows[..., None] * scene.lines.level_db.shape[-1] + scene.lines.points(teeth_hz)[:, :, None]
-    )
-    is_another = np.abs(slower_hz - shaft_hz) > scene.lines.step_hz * POINTS_PER_BIN
-    teeth_db = np.where(is_another[:, None], scene.lines.level_db.take(places).mean(axis=0), -np.inf)
+    cage, around_hz, others_hz = cage_order(scene) or TYPICAL_CAGE_ORDER, [], []
+    for family in families:
+        first_hz, shaft_hz = [family.hz * n for n in _FIRST], _shaft_hz(scene, family)
+        steps_hz = (shaft_hz, 2 * shaft_hz, shaft_hz * cage, _SHOULDER_POINTS * scene.lines.step_hz)
+        sidebands_hz = [hz + side * step_hz for step_hz in steps_hz for side in _SIDES for hz in first_hz]
+        around_hz.append(sidebands_hz + [round(hz / shaft_hz) * shaft_hz for hz in first_hz])
+        others_hz.append(
+            [family.hz * share for share in _FRACTIONS]
+            + [shaft_hz * n for n in _FIRST]
+            + [shaft_hz * cage * n for n in _FIRST[:2]]
+        )
+    heights_db, depths_db = scene.read(harmonics.rows, np.array(around_hz))
+    other_heights_db, other_depths_db = scene.read(harmonics.rows, np.array(others_hz))
+    by_harmonic_db = depths_db.reshape(*harmonics.rows.shape, -1, len(_FIRST))
+    leads_db = (by_harmonic_db - harmonics.depths_db[..., None, : len(_FIRST)]).reshape(depths_db.shape)
     return [
         above(heights_db[..., : 2 * len(_FIRST)]),
         below(leads_db) - 0.3,
         above(other_heights_db),
         below(other_depths_db),
-        below(teeth_db.max(axis=-1, keepdims=True) - harmonics.depths_db[..., :1]) - 0.3,
     ]
 
 
-def _deepest_between(scene: Scene, harmonics: Harmonics, hz: Floats) -> Floats:
+def _slower_beat_db(scene: Scene, harmonics: Harmonics, families: Sequence[Family]) -> Floats:
+    """The depth of the slower rate of whose harmonics the family's line would most likely be one."""
+    hz, shaft_hz = np.array(
+        [[[[one.hz]] for one in families], [[[_shaft_hz(scene, one)]] for one in families]]
+    )
+    slower_hz = hz / _SLOWER
+    points = (hz * _OF_FAMILY + slower_hz * _OF_SLOWER).reshape(len(families), -1) / scene.lines.step_hz
+    depths_db = scene.depths_db.at(harmonics.rows, points).reshape(*harmonics.rows.shape, -1, len(_SLOWER))
+    is_another = np.abs(slower_hz - shaft_hz) > scene.lines.step_hz * POINTS_PER_BIN
+    deepest_db = np.where(is_another, depths_db.sum(axis=2), -np.inf).max(axis=-1, keepdims=True)
+    return np.asarray(deepest_db / len(_OF_SLOWER), np.float32)
+
+
+def _deepest_between(scene: Scene, harmonics: Harmonics, families: Sequence[Family]) -> Floats:
     """The deepest line under half the family's rate, and in each gap up to its third harmonic."""
-    gap_hz = np.minimum(_SHOULDER_POINTS * scene.lines.step_hz + hz / 100, hz / 10)
-    edges_hz = np.hstack(
-        [gap_hz, hz / 2, hz / 2, *(hz * k + side * gap_hz for k in _FIRST for side in _SIDES)]
-    )
-    spectra_db = scene.lines.level_db.reshape(-1, scene.lines.level_db.shape[-1])
-    return np.stack(
-        [
-            np.maximum.reduceat(spectra_db[rows, : points[-1] + 1], points, axis=1)[:, :-1:2]
-            for rows, points in zip(harmonics.rows, scene.lines.points(edges_hz), strict=True)
-        ]
-    )
+    edges_hz = [
+        [gap_hz, hz / 2, hz / 2, *[hz * n + side * gap_hz for n in _FIRST for side in _SIDES][:-1]]
+        for hz in (family.hz for family in families)
+        for gap_hz in [min(_SHOULDER_POINTS * scene.lines.step_hz + hz / 100, hz / 10)]
+    ]
+    return scene.depths_db.highest_between(harmonics.rows, np.array(edges_hz) / scene.lines.step_hz)
 
 
-def _coincidences(scene: Scene, hz: Floats, shaft_hz: Floats) -> list[Floats]:
-    """Where the family lies, and how well it would fit the shaft, the machine's other rates or the mains."""
-    step_hz, order = scene.lines.step_hz, hz / shaft_hz
-    off_shaft_hz = off_multiple(hz, shaft_hz / _FIRST)
+def _coincidences(scene: Scene, families: Sequence[Family]) -> Iterator[list[float]]:
+    """Where each family lies, and how well it would fit the shaft, the machine's other rates or the mains."""
+    step_hz, all_hz = scene.lines.step_hz, np.array([family.hz for family in families])
     passing_hz = [one.order * scene.shaft.hz for one in scene.sources if one.kind in ("blades", "pistons")]
-    return [
-        above(decibels(order)),
-        np.asarray((order - 2) / 6, np.float32),
-        above(decibels(shaft_hz / step_hz) / 2),
-        nearness(off_shaft_hz / step_hz),
-        0.5 + 5 * off_shaft_hz[:, :1] / shaft_hz,
-        nearness(scene.points_off_own_rates(hz)),
-        nearness(np.abs(off_multiple(hz, passing_hz)).min(axis=1, initial=np.inf, keepdims=True) / step_hz),
-        nearness(mains_distance_hz(hz, 2) / step_hz),
-    ]
+    distances = scene.points_off_own_rates(all_hz).tolist(), mains_distance_hz(all_hz, 2).tolist()
+    for family, points_off_own, off_mains_hz in zip(families, *distances, strict=True):
+        hz, shaft_hz = family.hz, _shaft_hz(scene, family)
+        off_shaft_hz = [off_multiple(hz, shaft_hz / n) for n in _FIRST]
+        yield [
+            above(decibels(hz / shaft_hz)),
+            (hz / shaft_hz - 2) / 6,
+            above(decibels(shaft_hz / step_hz) / 2),
+            *(nearness(off_hz / step_hz) for off_hz in off_shaft_hz),
+            0.5 + 5 * off_shaft_hz[0] / shaft_hz,
+            nearness(points_off_own),
+            max((nearness(off_multiple(hz, one) / step_hz) for one in passing_hz), default=0),
+            nearness(off_mains_hz / step_hz),
+        ]
 
 
-def _in_the_spectrum(scene: Scene, hz: Floats, shaft_hz: Floats) -> list[Floats]:
+def _in_the_spectrum(scene: Scene, families: Sequence[Family]) -> list[list[float]]:
     """Vanes, lobes and neighbours have tall lines of their own. A bearing's impacts early on have none."""
-    at_hz, spectrum = np.hstack([hz * _FIRST, shaft_hz * _FIRST[:2]]), scene.measurement.spectrum
-    tones = tones_at(spectrum, at_hz.ravel())
-    power, floor = (one.sum(axis=0).reshape(at_hz.shape) for one in (tones.power, tones.floor))
-    velocity = np.sqrt(power) / at_hz
+    at_hz = np.array(
+        [[one.hz * n for n in _FIRST] + [_shaft_hz(scene, one) * n for n in _FIRST[:2]] for one in families]
+    )
+    tones = tones_at(scene.measurement.spectrum, at_hz.ravel())
+    amplitude, floor = (np.sqrt(one.sum(axis=0)).reshape(at_hz.shape) for one in (tones.power, tones.floor))
+    over_floor = above(decibels(amplitude / np.maximum(floor, _TINY**0.5))).tolist()
+    of_whole = below(decibels(amplitude / scene.measurement.levels.rms)).tolist()
     return [
-        above(decibels(np.sqrt(power / np.maximum(floor, np.finfo(float).tiny)))),
-        below(decibels(np.sqrt(power / scene.measurement.levels.rms**2))),
-        below(
-            decibels(
-                velocity[:, :1]
-                / np.maximum(velocity[:, -2:].max(axis=1, keepdims=True), np.finfo(float).tiny)
-            )
-        )
-        - 0.3,
+        [*heights, *shares, below(decibels(velocity[0] / max(*velocity[-2:], _TINY))) - 0.3]
+        for heights, shares, velocity in zip(over_floor, of_whole, (amplitude / at_hz).tolist(), strict=True)
     ]
 
 
-def _beside_deeper_families(scene: Scene, hz: Floats, shaft_hz: Floats, depth_db: Floats) -> list[Floats]:
-    """Whether the family could be mere harmonics or sidebands of a deeper one."""
-    lead_db = depth_db - depth_db[:, None]  # Of each other family over this one.
-    is_other = (lead_db > 0) & (np.abs(hz - hz.T) > scene.lines.step_hz)
-    beats_hz = hz[..., None] - hz.T[..., None] * np.r_[-1, _FIRST]
-    off_hz = beats_hz - np.rint(beats_hz / shaft_hz[..., None]) * shaft_hz[..., None]
-    near = nearness(off_hz / scene.lines.step_hz) * is_other[..., None]
-    return [near.max(axis=1), 2 * lead_db.max(axis=1) / FULL_SCALE_DB]
+def _beside_deeper_families(
+    scene: Scene, families: Sequence[Family], depths_db: Sequence[float], place: int
+) -> list[float]:
+    """Whether the family at that place could be mere harmonics or sidebands of a deeper one."""
+    hz, shaft_hz, step_hz = families[place].hz, _shaft_hz(scene, families[place]), scene.lines.step_hz
+    deeper_hz = [
+        other.hz
+        for other, depth_db in zip(families, depths_db, strict=True)
+        if depth_db > depths_db[place] and abs(hz - other.hz) > step_hz
+    ]
+    near = [
+        max((nearness(math.remainder(hz - one * n, shaft_hz) / step_hz) for one in deeper_hz), default=0)
+        for n in (-1, *_FIRST)
+    ]
+    return [*near, 2 * (max(depths_db) - depths_db[place]) / FULL_SCALE_DB]
 
 
 def _fit_features(scene: Scene, family: Family) -> list[float]:
@@ -189,7 +222,5 @@ def _fit_features(scene: Scene, family: Family) -> list[float]:
     fits, features = fitting(scene, family), [float(bool(expected_of(scene, family.shaft)))]
     for role in PARTS:
         slip, one = fits.get(role, (0.0, None))
-        features += (
-            [1, 0.5 + 6 * slip, float(nearness(100 * slip)), one.lowest == one.highest] if one else [0] * 4
-        )
+        features += [1, 0.5 + 6 * slip, nearness(100 * slip), one.lowest == one.highest] if one else [0] * 4
     return [*features, len(scene.shafts) > 1, family.shaft.shaft == (scene.machine.sensor_shaft or 0)]

@@ -3,20 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edge.checks.network import above, below, decibels, nearness, off_multiple
+from edge.checks.network import above, below, decibels, nearness
+from edge.kernels.lines import LineReader
+from edge.kernels.multiples import Multiples
 from edge.machine.description import Machine
 from edge.machine.drive_train import Source
 from edge.signal.lines import Floats, Lines
 from edge.signal.measurement import Measurement
-from edge.signal.shaft_speed import SURE_SUPPORT_DB, Shaft
+from edge.signal.shaft_speed import SURE_SUPPORT_DB, Doubles, Shaft
 
 _COMMONEST_SHAFT_HZ = 25.0  # Stands in where nothing hints at the speed.
 _BLOCKS = 16
-_AROUND = np.array([-1, 0, 1])
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Scene:
     def machine(self) -> Machine:
         return self.measurement.machine
 
-    @property
+    @cached_property
     def lines(self) -> Lines:
         return self.measurement.envelopes.lines
 
@@ -65,21 +67,30 @@ class Scene:
         """That of the bearing under the sensor. Unless told, it is taken to be the first."""
         return self.shafts[(self.machine.sensor_shaft or 0) * self.is_sure]
 
-    def points_off_own_rates(self, hz: ArrayLike) -> Floats:
+    @cached_property
+    def _own_rates(self) -> Multiples:
+        return Multiples(
+            [one.order * self.shaft.hz for one in self.sources] + [one.hz for one in self.rivals]
+        )
+
+    def points_off_own_rates(self, hz: ArrayLike) -> Doubles:
         """How far each frequency is from any harmonic of anything that turns or passes in the machine."""
-        rates_hz = [source.order * self.shaft.hz for source in self.sources] + [r.hz for r in self.rivals]
-        off_hz = np.abs(off_multiple(np.asarray(hz)[..., None], rates_hz)).min(axis=-1)
-        return np.asarray(off_hz / self.lines.step_hz, np.float32)
+        return self._own_rates.distances_hz(hz) / self.lines.step_hz
+
+    @cached_property
+    def heights_db(self) -> LineReader:
+        """The peak SNR of the envelope spectra, which are numbered by band and then axis."""
+        return LineReader(self.lines.height_db)
+
+    @cached_property
+    def depths_db(self) -> LineReader:
+        """Their modulation depth."""
+        return LineReader(self.lines.level_db)
 
     def read(self, rows: NDArray[np.intp], hz: NDArray[np.floating]) -> tuple[Floats, Floats]:
-        """The peak SNR and the modulation depth of the envelope spectra, in dB, at the top nearest to `hz`.
-
-        `rows` numbers spectra by band and then axis. The result ends with its last axis and `hz`'s.
-        """
-        lines = self.lines
-        around = lines.points(np.add.outer(lines.step_hz * _AROUND, hz))
-        places = rows[..., None] * lines.height_db.shape[-1] + around[..., None, :]
-        return lines.height_db.take(places).max(axis=0), lines.level_db.take(places).max(axis=0)
+        """Those two at the top nearest to `hz`. The result ends with the last axis of `rows`, and `hz`'s."""
+        points = hz / self.lines.step_hz
+        return self.heights_db.at(rows, points, reach=1), self.depths_db.at(rows, points, reach=1)
 
     @cached_property
     def noise_floor_correction_db(self) -> float:
@@ -88,22 +99,19 @@ class Scene:
         low, high = (int(hz * envelopes.seconds) for hz in envelopes.span_hz)
         width = (high - low) // _BLOCKS
         blocks = envelopes.vibration[:, low : low + _BLOCKS * width].reshape(-1, _BLOCKS, width)
-        power = np.square(np.abs(blocks[..., :: 1 + width // _BLOCKS**2])).mean(axis=-1)
-        noise_share = (power.min(axis=1) / power.mean(axis=1).clip(np.finfo(np.float32).tiny)).min()
-        return -float(decibels(1 - noise_share))
+        power = np.square(np.abs(blocks[..., :: 1 + width // _BLOCKS**2])).sum(axis=-1).tolist()
+        noise_share = min(min(axis) / fmean(axis) if any(axis) else 0.0 for axis in power)
+        return -decibels(1 - noise_share)
 
     @cached_property
-    def features(self) -> Floats:
+    def features(self) -> list[float]:
         """What every network of this check is told of the machine and the sensor."""
         machine, envelopes = self.machine, self.measurement.envelopes
-        return np.array(
-            [
-                self.is_sure,
-                above(self.shaft.support_db / 2),
-                nearness(self.shaft.support_db),
-                above(self.noise_floor_correction_db),
-                below(decibels(envelopes.span_hz[1] / 12_000)),
-                *map(bool, (machine.gears, machine.belt, machine.blades, machine.pistons)),
-            ],
-            np.float32,
-        )
+        return [
+            self.is_sure,
+            above(self.shaft.support_db / 2),
+            nearness(self.shaft.support_db),
+            above(self.noise_floor_correction_db),
+            below(decibels(envelopes.span_hz[1] / 12_000)),
+            *map(bool, (machine.gears, machine.belt, machine.blades, machine.pistons)),
+        ]

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.checks.bearing.families import STANDS_OUT_DB
-from edge.checks.network import above, below, decibels, off_multiple
+from edge.checks.network import above, below, decibels
+from edge.kernels.multiples import Multiples
 from edge.machine.bearings import SOUGHT_ORDERS
 from edge.machine.drive_train import Gear
 from edge.signal.envelope import WHOLE_WHITENED
@@ -91,9 +92,11 @@ def features_of(one: GearLines, gears: Sequence[GearLines], seconds: float) -> F
         max((other.modulation for other in gears if other.hz > one.hz), default=0) / 2,
         np.sqrt([one.mesh, one.sidebands, one.clear_sidebands]),
     ]
-    features: Floats = np.r_[below(decibels(amplitudes)), above(decibels(one.hz * seconds) / 2)]
+    features: Floats = np.r_[below(decibels(amplitudes)), above(decibels(one.hz * seconds) / 2)].astype(
+        np.float32
+    )
     return features.clip(0, 1)
 
 
 def _are_multiples(hz: NDArray[np.floating], rates_hz: Doubles, within_hz: float) -> NDArray[np.bool_]:
-    return np.asarray((np.abs(off_multiple(hz[:, None], rates_hz)) < within_hz).any(axis=1))
+    return Multiples(rates_hz.tolist()).distances_hz(hz) < within_hz

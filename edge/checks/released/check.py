@@ -41,13 +41,13 @@ class ReleasedBearingCheck(BearingCheck):
             scores = dict(zip(PARTS, self._model.run(features[None])[0].tolist(), strict=True))
             for part, role in roles.items():
                 family = own[role]
-                harmonics, height_db = plainest(family.heights_db)
+                harmonics, height_db = plainest(family.heights_db[None])[0]
                 found_hz = family.hz if harmonics else None
                 evidence = LineEvidence(family.expected_hz, found_hz, harmonics, height_db)
                 # Its scores are no probabilities, so the line says whether a sound bearing could have it.
                 is_faint = harmonics < _CLEAR_HARMONICS and height_db < _CLEAR_DB
                 finding = Finding(scores[role], self.thresholds[part], is_faint, evidence)
                 yield from ((part, finding), ("bearing", finding))
-                is_its_own |= are_lines_of(family.hz, hz, np.array([scene.shaft.hz]), scene.lines.step_hz)
+                is_its_own |= are_lines_of(family.hz, hz, [scene.shaft.hz], scene.lines.step_hz)
         others = [family for family, taken in zip(families, is_its_own, strict=True) if not taken]
         yield from super()._judge_families(scene, others)

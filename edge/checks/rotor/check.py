@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,8 +16,8 @@ from edge.machine.description import MAINS_HZ, Machine
 from edge.machine.drive_train import Source
 from edge.machine.limits import limits_of
 from edge.signal.measurement import Measurement
-from edge.signal.orders import FIRST, ORDERS, mm_s_hz
-from edge.signal.sources import TWICE_THE_SUPPLY, Doubles, Line
+from edge.signal.orders import FIRST, ORDERS, velocity_of
+from edge.signal.sources import TWICE_THE_SUPPLY, Doubles, Line, Sources
 from edge.signal.tones import tones_at
 
 USUAL_LIMIT_MM_S = 4.5  # Zone C or D for all but large machines on flexible mounts.
@@ -31,6 +30,7 @@ _POLE_PASS_SECONDS = 4.0  # Its sidebands lie a hertz or two from 1x.
 _LONGEST_SECONDS = 8.0
 _FLOOR = "noise between the shaft's orders"
 _SUPPLY = f"{TWICE_THE_SUPPLY.name}'s line"
+_TWICE_THE_MAINS_HZ = 2 * np.array(MAINS_HZ)
 _TRENDED = slice(FIRST, 10, 2)
 
 
@@ -112,38 +112,44 @@ class RotorCheck(Check):
             for suspect in self._suspects(measurement, source, orders.shaft_hz)
         ]
         # The baseline must know this while no line shows, or it would take a new one for normal.
-        at_twice_mains = _with_noise(measurement, 2 * np.array(MAINS_HZ))
-        trended = zip(ORDERS[_TRENDED], orders.velocity.max(axis=0)[_TRENDED].tolist(), strict=True)
+        at_twice_mains = _worst(_velocity_at(measurement, _TWICE_THE_MAINS_HZ))
+        trended = zip(_ALL[_TRENDED], orders.velocity.max(axis=0)[_TRENDED].tolist(), strict=True)
         return Suspects(
             unchecked={} if has_unit else {"shaft": "give --unit"},
-            figures_db={_FLOOR: orders.floor_db, _SUPPLY: float(decibels(at_twice_mains))},
+            figures_db={_FLOOR: orders.floor_db, _SUPPLY: decibels(at_twice_mains)},
             order_levels={f"{order:g}x": mm_s for order, mm_s in trended if has_unit and mm_s},
             rpm=60 * orders.shaft_hz if measurement.speed.is_confirmed else None,
             suspects=suspects,
             floor=_FLOOR,
         ).weighed()
 
-    def _suspects(self, measurement: Measurement, source: Source, shaft_hz: float) -> Iterator[Suspect]:
-        sources, hz = measurement.sources, source.order * shaft_hz
-        own_lines = sources.of(source)
+    def _suspects(self, measurement: Measurement, source: Source, shaft_hz: float) -> list[Suspect]:
+        suspects = [
+            _sized(measurement, symptom, source, lines, shaft_hz, self.thresholds[symptom.fault])
+            for symptom, lines in _symptoms(measurement.sources, source, source.order * shaft_hz)
+        ]
+        if not any(map(_matters, suspects)):
+            return suspects
+        scores = self._network.probabilities(features_of(measurement, source, shaft_hz))
+        return [replace(one, probability=scores[one.fault]) if _matters(one) else one for one in suspects]
 
-        @cache
-        def probabilities() -> dict[str, float]:
-            return self._network.probabilities(features_of(measurement, source, shaft_hz))
 
-        for symptom in _SYMPTOMS.get(source.kind, ()):
-            lines = [
-                line
-                for line in own_lines
-                if (symptom is _POLE_PASS if line.role == "pole pass" else line.harmonic in symptom.orders)
-            ]
-            # A supply line or a pole-pass sideband has no fixed order, so it is judged only while it shows.
-            if sources.highest_hz >= symptom.reach * hz and (lines or (hz and symptom.orders)):
-                suspect = _sized(
-                    measurement, symptom, source, lines, shaft_hz, self.thresholds[symptom.fault]
-                )
-                matters = max(suspect.most_by_rise, suspect.ratio or 0) >= 1
-                yield replace(suspect, probability=probabilities()[symptom.fault]) if matters else suspect
+def _symptoms(sources: Sources, source: Source, hz: float) -> Iterator[tuple[_Symptom, list[Line]]]:
+    """Those that can be judged, each with its lines."""
+    own_lines = sources.of(source)
+    for symptom in _SYMPTOMS.get(source.kind, ()):
+        lines = [
+            line
+            for line in own_lines
+            if (symptom is _POLE_PASS if line.role == "pole pass" else line.harmonic in symptom.orders)
+        ]
+        # A supply line or a pole-pass sideband has no fixed order, so it is judged only while it shows.
+        if sources.highest_hz >= symptom.reach * hz and (lines or (hz and symptom.orders)):
+            yield symptom, lines
+
+
+def _matters(suspect: Suspect) -> bool:
+    return max(suspect.most_by_rise, suspect.ratio or 0) >= 1
 
 
 def _sized(
@@ -154,20 +160,22 @@ def _sized(
     shaft_hz: float,
     threshold: float,
 ) -> Suspect:
-    machine, overall, unit = measurement.machine, measurement.sources.overall, measurement.window.unit
-    velocities = np.array([line.velocity for line in lines]).reshape(-1, len(overall))
+    machine, overall, unit = (
+        measurement.machine,
+        measurement.sources.overall.tolist(),
+        measurement.window.unit,
+    )
+    velocities = zip(*[line.velocity.tolist() for line in lines], strict=True)
     # One tall harmonic is a resonance, or a pump's vanes. Looseness makes many.
-    counted = np.sort(velocities, axis=0)[:-1] if symptom is _LOOSENESS else velocities
-    by_axis = [math.hypot(*axis) for axis in counted.T.tolist()]
-    worst, orbit = max(by_axis), math.hypot(*by_axis)
+    by_axis = [math.hypot(*(sorted(axis)[:-1] if symptom is _LOOSENESS else axis)) for axis in velocities]
+    worst, orbit = max(by_axis, default=0.0), math.hypot(*by_axis)
     is_stated = machine.iso_class or machine.warning_mm_s or machine.danger_mm_s
     limit_mm_s = symptom.share_of_limit * (limits_of(machine).warning_mm_s if is_stated else USUAL_LIMIT_MM_S)
     # Unbalance swings the machine round. Where it does little else, the whole orbit counts.
     whirls = symptom is _UNBALANCE and not is_stated and orbit >= _DOMINANT_SHARE * math.hypot(*overall)
     velocity = orbit if whirls else worst
     source_hz = source.order * shaft_hz or lines[0].hz
-    orders_hz = source_hz * np.array(symptom.orders)
-    level_db = float(decibels(_with_noise(measurement, orders_hz) if symptom.orders else worst))
+    level_db = decibels(_with_noise(measurement, source_hz, symptom.orders) if symptom.orders else worst)
     hz = source_hz * (symptom.orders[0] if len(symptom.orders) == 1 else 1)
     evidence = RotorEvidence(
         symptom.name,
@@ -181,7 +189,7 @@ def _sized(
         velocity > worst,
         lines[0].in_words(shaft_hz, has_unit=False) if lines else None,
     )
-    least = _LEAST_MM_S if unit else _LEAST_SHARE * float(overall.max())
+    least = _LEAST_MM_S if unit else _LEAST_SHARE * max(overall)
     # The first shaft's figures have one name, however the rest of the train is described.
     figure = f"{source.name if source.shaft or source.kind != 'shaft' else 'shaft'}'s {symptom.name}"
     ratio = velocity / limit_mm_s if unit else None
@@ -190,7 +198,17 @@ def _sized(
     )
 
 
-def _with_noise(measurement: Measurement, hz: Doubles) -> float:
-    """The velocity at those frequencies, whether or not lines stand out there, for the baseline."""
-    power = tones_at(measurement.spectrum, hz).power
-    return math.sqrt(max(power @ hz**-2.0)) * mm_s_hz(measurement.window.unit)
+def _with_noise(measurement: Measurement, source_hz: float, orders: tuple[float, ...]) -> float:
+    """The velocity at those orders, whether or not lines stand out there, for the baseline."""
+    if (first := measurement.orders) and first.shaft_hz == source_hz:
+        return _worst(first.velocity.take([_ALL.index(order) for order in orders], axis=1))
+    return _worst(_velocity_at(measurement, source_hz * np.array(orders)))
+
+
+def _velocity_at(measurement: Measurement, hz: Doubles) -> Doubles:
+    return velocity_of(tones_at(measurement.spectrum, hz), hz, measurement.window.unit)
+
+
+def _worst(velocity: Doubles) -> float:
+    """Of all the lines together, on the axis that has most of them."""
+    return max(math.hypot(*axis) for axis in velocity.tolist())

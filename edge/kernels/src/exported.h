@@ -28,6 +28,12 @@ typedef struct {
     size_t rows, bins, step;
 } ComplexRows;
 
+/* Rows that lie back to back. `width` is not 0. */
+typedef struct {
+    const float *first;
+    size_t rows, width;
+} FloatRows;
+
 /* For transforms of so many `points`: 4 times a product of twos, threes and fives. It must not be moved. */
 typedef struct Plan Plan;
 EXPORTED size_t edge_diag_plan_bytes(size_t points);
@@ -89,6 +95,63 @@ typedef struct {
 EXPORTED void edge_diag_summarise(const float *samples, size_t rows, size_t count, float *centred,
                                   Summary *summaries);
 
+/* The last `count` samples of each row over their peak, and times the one row of `fade` from both ends. */
+EXPORTED void edge_diag_faded_ends(const FloatRows *rows, size_t count, const FloatRows *fade, float *faded,
+                                   float *peaks);
+
+/* Whether a reading lies further from its three neighbours on each side than both `least_jump` and twice their
+ * range. */
+EXPORTED bool edge_diag_has_spike(const float *samples, size_t count, float least_jump);
+
+/* By rank and row: the value that a sort would put at that rank, which is under the width. */
+EXPORTED void edge_diag_ranked(const FloatRows *rows, const size_t *ranks, size_t count, float *found);
+
+/* Of the lowest `count` values of each row, which is from 1 to the width. */
+EXPORTED void edge_diag_lowest_means(const FloatRows *rows, size_t count, float *means);
+
+/* Groups of rows, each of which is read at its own positions. A position counts points. */
+typedef struct {
+    size_t groups, rows_each, positions_each;
+    const size_t *rows;
+    const double *positions;
+} Picks;
+
+/* By group, row and position: the highest of the nearest point and those `reach` to each side of it. A position
+ * under zero is mirrored, and one beyond the row reads its last point. */
+EXPORTED void edge_diag_read_lines(const FloatRows *rows, const Picks *picks, size_t reach, float *found);
+
+/* By group, row and pair of positions: the highest from the first's nearest point up to the second's. */
+EXPORTED void edge_diag_stretch_maxima(const FloatRows *rows, const Picks *picks, float *maxima);
+
+/* By row: the mean between each two of `count` rising edges. Value n spans from n - 1 to n. Edges are held back
+ * from the end, a point apart, so a row has at least `count` + 2 values. */
+EXPORTED void edge_diag_stretch_means(const FloatRows *rows, const double *edges, size_t count, float *means);
+
+/* For each point, the highest among the rows, where none counts for more than its cap plus `cap_offset`. */
+EXPORTED void edge_diag_highest_capped(const FloatRows *heights, const float *caps, float cap_offset,
+                                       float *highest);
+
+enum { SHOULDER_FROM = 5, SHOULDER_TO = 8 }; /* In points, of which a Hann window's main lobe has 4 to each side */
+
+/* At each top: by how much it exceeds `least_ratio` times the mean of its higher shoulder. Elsewhere 0. */
+EXPORTED void edge_diag_prominence(const FloatRows *power, float least_ratio, float *over_db);
+
+enum { SHAPE_REACH = 3 };
+
+/* Of the power under a Hann window, within SHAPE_REACH bins of the nearest. */
+typedef struct {
+    double centre, variance; /* In bins, from that nearest one */
+    double end_share;        /* The mean of the two outermost bins, over the sum of all */
+} LineShape;
+
+/* By row and position, which counts bins. A row has at least one. */
+EXPORTED void edge_diag_line_shapes(const ComplexRows *spectra, const double *positions, size_t count,
+                                    LineShape *shapes);
+
+/* From each frequency to the nearest multiple of any of the rates. Zero is no multiple. */
+EXPORTED void edge_diag_off_multiples(const double *rates, size_t rate_count, const double *hz, size_t count,
+                                      double *distances);
+
 enum { TONE_BINS = 5, TONE_SURROUNDINGS = 29, TONE_FLOOR_RANK = 9 };
 
 typedef struct {
@@ -128,6 +191,20 @@ EXPORTED void edge_diag_comb(const Comb *comb, const double *rates, size_t count
 EXPORTED void edge_diag_tops(const Comb *comb, const double *rates, size_t count, float clear, double *shifts,
                              double *clearances);
 
+typedef struct {
+    double lowest, step; /* Of the rates that are tried */
+    size_t count;
+    float first, second;       /* The weights of the two spectra */
+    float clear;               /* As for edge_diag_tops */
+    double least;              /* The support that a peak must exceed */
+    const double *weights;     /* Of each harmonic's height in the support */
+    const double *top_weights; /* Of each harmonic's top in the rate, times the square of its clearance */
+} CombSearch;
+
+/* The rates that are better supported than their neighbours, each moved to where the tops of its lines put it.
+ * Gives their number. `rates` has room for `count`. */
+EXPORTED size_t edge_diag_comb_peaks(const Comb *comb, const CombSearch *search, double *rates);
+
 enum { INTERPOLATION_TAPS = 32, INTERPOLATION_PHASES = 512 };
 
 typedef struct {
@@ -142,6 +219,64 @@ EXPORTED void edge_diag_interpolate(const Interpolation *job, const float *sampl
 /* For each of at least one frame, the place on the path with the highest sum of scores, less `cost` for each
  * place that it moves. `scores` is by frame and place, and is overwritten. */
 EXPORTED void edge_diag_viterbi(float *scores, size_t frames, size_t places, float cost, size_t *path);
+
+/* For each of its points: the linear point below, and the weights of that and the next. */
+typedef struct {
+    size_t points;
+    const size_t *below;
+    const float *lower, *upper;
+} LogAxis;
+
+typedef struct {
+    size_t signals, frames, points;
+    size_t stationary_frames; /* Each point loses the highest of its so many lowest frames. It may be 0 */
+    size_t reach;             /* Of the running mean that a frame loses. It is under `points` */
+    float noise_db;           /* Over a frame's median. What is under it counts for nothing */
+    LogAxis axis;
+} SpectrogramJob;
+
+/* By frame and point of the axis: the norm over the signals of what stands out. `levels_db` is by signal, frame
+ * and point, and is overwritten. */
+EXPORTED size_t edge_diag_spectrogram_bytes(const SpectrogramJob *job);
+EXPORTED void edge_diag_spectrogram(const SpectrogramJob *job, float *levels_db, float *heights, void *scratch);
+
+typedef struct {
+    size_t frames, points, lags;
+    size_t size;      /* At least `points` + `lags`. The plan and the twiddles are for transforms of so many */
+    const Plan *plan;
+    const float *twiddles;
+    float jump_cost;  /* Of a move by one point, in the best scores of a typical frame */
+    bool is_aligned;  /* If not, the frame with the most energy is the first template */
+} RidgeJob;
+
+/* By frame: its shift in points, within `lags`, and its correlation with the others' template, from 0 to 1. */
+EXPORTED size_t edge_diag_ridge_bytes(const RidgeJob *job);
+EXPORTED void edge_diag_ridge(const RidgeJob *job, const float *heights, double *shifts, double *matches,
+                              void *scratch);
+
+enum { SPLINE_BANDS = 4 };
+
+typedef struct {
+    size_t count;
+    const double *positions, *values, *weights; /* A position counts knots */
+} Observations;
+
+/* The values at two or more knots, joined by straight lines, with the least weighted squared error and penalty.
+ * That is a quadratic form: for each knot, SPLINE_BANDS elements from the diagonal on. It is overwritten. */
+EXPORTED void edge_diag_spline(const Observations *seen, size_t knots, double *penalty, double *values);
+
+/* At least one point, at rising times. It runs straight between them, and level beyond them. */
+typedef struct {
+    size_t count;
+    const double *times, *values;
+} Polyline;
+
+/* From `start` up to each of `count` times, which is not 0, by the midpoint rule. */
+EXPORTED void edge_diag_integral(const Polyline *curve, double start, double step, size_t count,
+                                 double *integral);
+
+/* The curve at the times n / rate. */
+EXPORTED void edge_diag_evenly_along(const Polyline *curve, double rate, size_t count, double *found);
 
 /* Discards what C code prints through `stderr` until called with false. Calls must not overlap. */
 EXPORTED void edge_diag_mute_stderr(bool mute);

@@ -25,6 +25,9 @@ typedef struct {
                            void *scratch);
     void (*interpolate)(const Interpolation *job, const float *samples, const double *positions,
                         float *values);
+    void (*ranked)(FloatRows rows, const size_t *ranks, size_t count, float *found);
+    void (*lowest_means)(FloatRows rows, size_t count, float *means);
+    void (*scale_to_peak)(const float *samples, size_t count, float *scaled, float *peak);
 } SpectraLoops;
 
 struct Plan {

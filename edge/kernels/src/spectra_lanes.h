@@ -5,6 +5,7 @@
 #include "fourier_lanes.h"
 #include "summary_lanes.h"
 #include "interpolate_lanes.h"
+#include "ranks_lanes.h"
 
 #define TINY_POWER 1e-24f
 #define TINY_AMPLITUDE 1e-15f
@@ -126,5 +127,6 @@ TARGET static void line_power(ComplexRows spectra, bool in_db, float *restrict p
     }
 }
 
-const SpectraLoops LOOPS = {WIDTH,      make_plan,   demodulate,  transform, whiten,         hann_power,
-                            line_power, join_blocks, over_floors, summarise, transform_back, interpolate};
+const SpectraLoops LOOPS = {WIDTH,          make_plan,   demodulate,  transform,    whiten,
+                            hann_power,     line_power,  join_blocks, over_floors,  summarise,
+                            transform_back, interpolate, ranked,      lowest_means, scale_to_peak};

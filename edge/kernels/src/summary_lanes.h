@@ -90,3 +90,14 @@ TARGET static void summarise(const float *samples, size_t rows, size_t count, fl
     for (size_t r = 0; r < rows; r++)
         summaries[r] = summary_of(samples + r * count, count, centred + r * count);
 }
+
+TARGET static void scale_to_peak(const float *x, size_t count, float *restrict scaled, float *peak) {
+    Floats highest = {0};
+    for (size_t at = 0; at < count; at += WIDTH) {
+        const Floats here = filled(x, at, count, 0);
+        highest = highest_of(highest_of(here, -here), highest);
+    }
+    const float gain = 1 / (*peak = highest_lane(highest) + 1e-30f);
+    for (size_t at = 0; at < count; at++)
+        scaled[at] = x[at] * gain;
+}

@@ -4,20 +4,21 @@
 
 #include "exported.h"
 
-#define PADDED_SURROUNDINGS 32
+#define LOWEST_KEPT (TONE_FLOOR_RANK + 1)
 
-/* Counting takes no branch, and is vectorised. */
-static float at_floor_rank(const float values[PADDED_SURROUNDINGS]) {
-    int32_t smaller[PADDED_SURROUNDINGS] = {0};
-    for (size_t other = 0; other < TONE_SURROUNDINGS; other++)
-        for (size_t n = 0; n < PADDED_SURROUNDINGS; n++)
-            smaller[n] += values[other] < values[n];
-    float found = 0;
+/* Sorts each value into the few lowest, which takes no branch. */
+static float at_floor_rank(const float values[TONE_SURROUNDINGS]) {
+    float lowest[LOWEST_KEPT];
+    for (size_t rank = 0; rank < LOWEST_KEPT; rank++)
+        lowest[rank] = INFINITY;
     for (size_t n = 0; n < TONE_SURROUNDINGS; n++) {
-        const float candidate = values[n] * (float)(smaller[n] <= TONE_FLOOR_RANK);
-        found = candidate > found ? candidate : found;
+        for (size_t rank = LOWEST_KEPT - 1; rank > 0; rank--) {
+            const float pushed = values[n] > lowest[rank - 1] ? values[n] : lowest[rank - 1];
+            lowest[rank] = pushed < lowest[rank] ? pushed : lowest[rank];
+        }
+        lowest[0] = values[n] < lowest[0] ? values[n] : lowest[0];
     }
-    return found;
+    return lowest[TONE_FLOOR_RANK];
 }
 
 void edge_diag_tones(const Tones *job, const float *power, const double *positions, double *tables) {
@@ -26,7 +27,7 @@ void edge_diag_tones(const Tones *job, const float *power, const double *positio
     for (size_t r = 0; r < job->rows; r++, power += job->bins)
         for (size_t t = 0; t < job->tones; t++, tables++) {
             const double nearest = rint(positions[t]);
-            float around[PADDED_SURROUNDINGS] = {0};
+            float around[TONE_SURROUNDINGS] = {0};
             for (long n = 0; fabs(nearest) < job->usable_bins && n < TONE_SURROUNDINGS; n++) {
                 const long bin = labs((long)nearest + n - middle);
                 around[n] = power[bin < last ? bin : last];

@@ -8,10 +8,13 @@ void edge_diag_viterbi(float *scores, size_t frames, size_t places, float cost, 
         for (size_t place = 0; frame && place < places; place++) row[place] += (row - places)[place];
         if (frame + 1 == frames)
             break;
-        for (size_t place = 1; place < places; place++)
-            row[place] = row[place - 1] - cost > row[place] ? row[place - 1] - cost : row[place];
-        for (size_t place = places - 1; place > 0; place--)
-            row[place - 1] = row[place] - cost > row[place - 1] ? row[place] - cost : row[place - 1];
+        /* Each sweep waits on its own last step, so the two go together. */
+        float up = row[0], down = row[places - 1];
+        for (size_t rising = 1, falling = places - 1; rising < places; rising++) {
+            falling--;
+            row[rising] = up = up - cost > row[rising] ? up - cost : row[rising];
+            row[falling] = down = down - cost > row[falling] ? down - cost : row[falling];
+        }
     }
     size_t at = 0;
     const float *last = scores + (frames - 1) * places;

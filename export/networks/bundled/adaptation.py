@@ -155,7 +155,7 @@ def _examples(clips: Sequence[Clip], recordings: Recordings, checklist: Checklis
         harmonics = harmonics_of(scene, families)
         features = family_features(scene, families, harmonics)
         heights_db = harmonics.heights_db[..., :3].mean(axis=-1).max(axis=-1)
-        for row in np.flatnonzero(harmonics.are_suspect):
+        for row in features:
             expected = families[row].expected
             if not faults:
                 yield features[row], [0.0] * len(LABELS)

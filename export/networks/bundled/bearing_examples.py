@@ -205,7 +205,7 @@ def _family_examples(mixture: _Mixture) -> Iterator[Example]:
     features = family_features.family_features(scene, families, harmonics)
     heights_db, depths_db = harmonics.heights_db[..., :3].mean(axis=-1), _depths_db(scene, harmonics)
     sound_db = mixture.when_sound.read(harmonics.rows, np.outer(hz, [1, 2, 3]))[0].mean(axis=-1)
-    for row in np.flatnonzero(harmonics.are_suspect):
+    for row in features:
         band = np.argmax(heights_db[row])
         is_added = heights_db[row, band] >= sound_db[row, band] + _ADDED_DB
         targets = _family_targets(mixture, families[row], is_added, heights_db[row, band], depths_db[row])

@@ -17,7 +17,10 @@ enum {
     SUMMARISE,
     TONES,
     HARMONIC_SUMS,
-    TRANSFORM_BACK
+    TRANSFORM_BACK,
+    RANKED,
+    LOWEST_MEANS,
+    FADED_ENDS
 };
 
 static void *blocks[8];
@@ -69,6 +72,13 @@ static void *run(size_t loop, size_t rows, size_t size, size_t option, size_t co
     } else if (loop == SUMMARISE) { /* With the option, the output is the centred rows. */
         void *other = option ? bytes(rows * sizeof(Summary)) : floats(rows * size);
         edge_diag_summarise(in, rows, size, option ? out : other, option ? other : out);
+    } else if (loop == RANKED) { /* The option, and the highest. */
+        edge_diag_ranked(&(FloatRows){in, rows, size}, (size_t[]){option, size - 1}, 2, out);
+    } else if (loop == LOWEST_MEANS) {
+        edge_diag_lowest_means(&(FloatRows){in, rows, size}, option, out);
+    } else if (loop == FADED_ENDS) { /* The output has the peaks after the rows. */
+        const FloatRows fade = {(float[]){0, 0.5}, 1, 2};
+        edge_diag_faded_ends(&(FloatRows){in, rows, size}, option, &fade, out, (float *)out + rows * option);
     } else if (loop == TONES) {
         edge_diag_tones(&(Tones){rows, size, option, 0.9 * (double)size}, in, read_floats(2 * option), out);
     } else if (loop == HARMONIC_SUMS) {

@@ -7,11 +7,12 @@ import pytest
 
 from edge.kernels import spectra, tones
 from edge.kernels.fourier import envelope_lines, real_transform, real_transform_back
-from edge.kernels.summary import Summary, summarised
+from edge.kernels.ranks import lowest_means, ranked
+from edge.kernels.summary import Summary, faded_ends, summarised
 from tests.edge.kernels.conftest import TARGETS, runnable
 
 DEMODULATE, TRANSFORM, WHITEN, HANN_POWER, LINE_POWER, JOIN_BLOCKS, OVER_FLOORS, TOPS = range(8)
-SUMMARISE, TONES, HARMONIC_SUMS, TRANSFORM_BACK = range(8, 12)
+SUMMARISE, TONES, HARMONIC_SUMS, TRANSFORM_BACK, RANKED, LOWEST_MEANS, FADED_ENDS = range(8, 15)
 POINTS = [4 * 2**twos * 3**threes * 5**fives for twos, threes, fives in np.ndindex(5, 3, 3)]
 
 
@@ -157,6 +158,45 @@ def test_the_mean_shows_any_sample_that_is_no_number(answers, wild):
     assert not np.isfinite(summaries[:, 2]).any()
 
 
+def rows_to_rank(rng, width):
+    """Decibels, powers over many decades, ties, one value, and values a last bit apart."""
+    normal = rng.normal(size=(3, width))
+    near = 1 + rng.integers(0, 3, width) * np.finfo(np.float32).eps
+    return np.float32([20 * normal[0], np.exp(15 * normal[1]), np.rint(normal[2]), np.full(width, -3), near])
+
+
+def test_ranks_are_exactly_those_of_a_sort_and_the_lowest_have_their_mean(answers):
+    rng, jobs, means = np.random.default_rng(9), [], []
+    for width in (1, 2, 7, 8, 16, 17, 29, 48, 128, 129, 1001):
+        rows = np.vstack([rows_to_rank(rng, width) for _ in range(1 + width % 5)])
+        for rank in {0, width // 3, width - 1}:
+            jobs.append((RANKED, rank, [rows], np.sort(rows)[:, [rank, -1]].T.copy()))
+            lowest = np.sort(rows[::5])[:, : rank + 1]
+            means.append((LOWEST_MEANS, rank + 1, [rows[::5].copy()], np.float32(lowest.mean(1, float))))
+    assert_all_close(answers, jobs, 0)
+    for got, (*_, wanted) in zip(answers(means), means, strict=True):
+        np.testing.assert_allclose(got, wanted, atol=1e-4)
+
+
+@pytest.mark.parametrize("wild", [np.nan, np.inf, -np.inf])
+def test_a_value_that_is_no_number_spoils_the_ranks_of_no_other_row(answers, wild):
+    rows = np.float32(np.random.default_rng(10).normal(size=(20, 37)))
+    rows[3, 5] = rows[4] = wild
+    (got,) = answers([(RANKED, 11, [rows], np.empty((2, 20), np.float32))])
+    np.testing.assert_array_equal(np.delete(got[0], [3, 4]), np.delete(np.sort(rows)[:, 11], [3, 4]))
+
+
+def test_the_end_of_a_row_is_scaled_to_its_own_peak_and_faded(answers):
+    rng, jobs = np.random.default_rng(11), []
+    for width, count in ((4, 4), (40, 33), (1000, 960)):
+        rows = np.float32(rng.normal(size=(2, width)) * np.geomspace(100, 1, width))
+        peaks = np.abs(rows[:, -count:]).max(axis=1)
+        faded = rows[:, -count:] / peaks[:, None] * np.r_[0, 0.5, np.ones(count - 4), 0.5, 0]
+        jobs.append((FADED_ENDS, count, [rows], np.float32(np.r_[faded.ravel(), peaks])))
+    for got, (*_, wanted) in zip(answers(jobs), jobs, strict=True):
+        np.testing.assert_allclose(got, wanted, rtol=1e-6)
+
+
 def test_a_tone_its_floor_and_its_centre_anywhere_in_a_spectrum(answers):
     power = np.float32(np.random.default_rng(7).integers(0, 40, (2, 100)))
     positions = np.array([0, 3.4, 50.6, 89, 90, 1e300, -np.inf, np.nan])
@@ -181,7 +221,9 @@ def test_harmonics_are_summed_between_points_and_past_the_ends(answers):
 @pytest.mark.parametrize("part", [np.s_[:, 100:400], np.s_[::-1, :300], np.s_[:, :600:2], np.s_[:0, :300]])
 def test_rows_may_be_any_view_of_a_larger_array(part):
     bands = noise(np.random.default_rng(1), 3, 700)[part]
-    np.testing.assert_allclose(envelope_lines(bands, 360, 50), envelope_by_numpy(bands, 360, 50), atol=1e-4)
+    lines = np.empty((len(bands), 50), np.complex64)
+    envelope_lines(bands, 360, lines)
+    np.testing.assert_allclose(lines, envelope_by_numpy(bands, 360, 50), atol=1e-4)
 
 
 @pytest.mark.parametrize("shape", [(3, 240), (2, 2, 64), (80,), (3, 250), (3, 77)])
@@ -197,7 +239,18 @@ ROW = np.ones((1, 100), np.complex64)
 @pytest.mark.parametrize(
     ("loop", "arguments"),
     [
-        *((envelope_lines, (ROW, *sizes)) for sizes in ((0, 0), (96, 9), (150, 9), (8 * 49, 9), (128, 129))),
+        *(
+            (envelope_lines, (ROW, points, np.empty((1, bins), np.complex64)))
+            for points, bins in ((0, 0), (96, 9), (150, 9), (8 * 49, 9), (128, 129))
+        ),
+        (envelope_lines, (ROW, 128, np.empty((2, 9), np.complex64))),
+        (envelope_lines, (ROW, 128, np.empty((1, 18), np.complex64)[:, ::2])),
+        (ranked, (ROW.real, 100)),
+        (ranked, (ROW.real, -1)),
+        (lowest_means, (ROW.real, 0)),
+        (lowest_means, (ROW.real, 101)),
+        (faded_ends, (ROW.real, 101, np.ones(1))),
+        (faded_ends, (ROW.real, 5, np.ones(6))),
         (summarised, (ROW.real[:, :0],)),
         (tones.harmonic_sums, (np.ones(1), np.ones(1), np.ones(1))),
         (spectra.whitened, (ROW, 30, 0, 1)),

@@ -1,0 +1,161 @@
+"""Arrays and jobs as the C library takes them. Each structure is as in exported.h."""
+
+import ctypes
+from collections.abc import Callable
+from ctypes import c_bool, c_double, c_float, c_size_t, c_void_p
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_view_of: Callable[[Any], Any] = (ctypes.c_char * 0).from_buffer
+
+
+def address(array: NDArray[Any]) -> int:
+    """Of its first element. It holds only while the array is kept."""
+    try:
+        return ctypes.addressof(_view_of(array))  # Four times as fast as NumPy's way.
+    except TypeError:  # It is read-only, or has gaps.
+        return array.ctypes.data
+
+
+def _fields(kind: type, *names: str) -> list[tuple[str, Any]]:
+    return [(name, kind) for name in names]
+
+
+class ComplexRows(ctypes.Structure):
+    """An array's rows along its last axis. They are copied only if C cannot read them."""
+
+    __slots__ = ("_kept",)
+    _fields_ = _fields(c_void_p, "first") + _fields(c_size_t, "rows", "bins", "step")
+
+    def __init__(self, array: NDArray[np.complex64], fewest_bins: int = 0) -> None:
+        if (bins := array.shape[-1]) < fewest_bins:
+            raise ValueError(f"rows of {bins} bins are too short")
+        rows = array if array.ndim == 2 else array.reshape(-1 if bins else 0, bins)
+        step, bin_bytes = rows.strides
+        if rows.dtype.char != "F" or bin_bytes != 8 or step < 0 or step % 8:
+            rows, step = np.array(rows, np.complex64, order="C"), 8 * bins
+        self._kept = rows
+        self.first, self.rows, self.bins, self.step = address(rows[:1]), len(rows), bins, step // 8
+
+
+class FloatRows(ctypes.Structure):
+    """An array's rows along its last axis."""
+
+    __slots__ = ("_kept",)
+    _fields_ = _fields(c_void_p, "first") + _fields(c_size_t, "rows", "width")
+
+    def __init__(self, array: NDArray[np.float32], fewest_points: int = 1) -> None:
+        if (width := array.shape[-1]) < fewest_points:
+            raise ValueError(f"rows of {width} points are too short")
+        self._kept = rows = np.ascontiguousarray(array, np.float32)
+        self.first, self.rows, self.width = address(rows), rows.size // width, width
+
+
+class Picks(ctypes.Structure):
+    """`rows` and `positions` have the same shape but for their last axes."""
+
+    __slots__ = ("_kept",)
+    _fields_ = _fields(c_size_t, "groups", "rows_each", "positions_each") + _fields(
+        c_void_p, "rows", "positions"
+    )
+
+    def __init__(self, among: FloatRows, rows: NDArray[np.intp], positions: NDArray[np.floating]) -> None:
+        rows, positions = np.ascontiguousarray(rows, np.intp), np.ascontiguousarray(positions, np.float64)
+        numbers = rows.ravel().tolist()
+        if rows.shape[:-1] != positions.shape[:-1] or not 0 <= min(numbers) <= max(numbers) < among.rows:
+            raise ValueError(f"rows {numbers} of {among.rows} do not fit positions shaped {positions.shape}")
+        self._kept = rows, positions
+        self.rows_each, self.positions_each = rows.shape[-1], positions.shape[-1]
+        self.groups, self.rows, self.positions = (
+            rows.size // rows.shape[-1],
+            address(rows),
+            address(positions),
+        )
+
+
+class Blocks(ctypes.Structure):
+    __slots__ = ("_kept",)
+    _fields_ = _fields(c_void_p, "values") + _fields(c_size_t, "rows", "count", "width")
+
+    def __init__(self, values: NDArray[np.float32], width: int) -> None:
+        self._kept, count = np.ascontiguousarray(values, np.float32), values.shape[-1]
+        self.values, self.rows, self.count, self.width = (
+            address(self._kept),
+            values.size // count,
+            count,
+            width,
+        )
+
+
+class Polyline(ctypes.Structure):
+    __slots__ = ("_kept",)
+    _fields_ = _fields(c_size_t, "count") + _fields(c_void_p, "times", "values")
+
+    def __init__(self, times: NDArray[np.float64], values: NDArray[np.float64]) -> None:
+        if not 0 < len(times) == len(values):
+            raise ValueError(f"no line through {len(values)} points at {len(times)} times")
+        times, values = np.ascontiguousarray(times, np.float64), np.ascontiguousarray(values, np.float64)
+        self._kept = times, values
+        self.count, self.times, self.values = len(times), address(times), address(values)
+
+
+class Whitening(ctypes.Structure):
+    _fields_ = _fields(c_size_t, "block_bins") + _fields(c_float, "deepest_floor", "tone_limit")
+
+
+class Tones(ctypes.Structure):
+    _fields_ = _fields(c_size_t, "rows", "bins", "tones") + _fields(c_double, "usable_bins")
+
+
+class HarmonicSum(ctypes.Structure):
+    _fields_ = _fields(c_size_t, "points", "harmonics") + _fields(c_void_p, "values", "weights")
+
+
+class Comb(ctypes.Structure):
+    _fields_ = (
+        *_fields(c_size_t, "points", "harmonics"),
+        ("step", c_double),
+        ("floor", c_float),
+        ("heights", c_void_p),
+    )
+
+
+class CombSearch(ctypes.Structure):
+    _fields_ = (
+        *_fields(c_double, "lowest", "step"),
+        ("count", c_size_t),
+        *_fields(c_float, "first", "second", "clear"),
+        ("least", c_double),
+        *_fields(c_void_p, "weights", "top_weights"),
+    )
+
+
+class Interpolation(ctypes.Structure):
+    _fields_ = _fields(c_size_t, "rows", "samples", "positions") + _fields(c_void_p, "kernels")
+
+
+class LogAxis(ctypes.Structure):
+    _fields_ = _fields(c_size_t, "points") + _fields(c_void_p, "below", "lower", "upper")
+
+
+class SpectrogramJob(ctypes.Structure):
+    _fields_ = (
+        *_fields(c_size_t, "signals", "frames", "points", "stationary_frames", "reach"),
+        ("noise_db", c_float),
+        ("axis", LogAxis),
+    )
+
+
+class RidgeJob(ctypes.Structure):
+    _fields_ = (
+        *_fields(c_size_t, "frames", "points", "lags", "size"),
+        *_fields(c_void_p, "plan", "twiddles"),
+        ("jump_cost", c_float),
+        ("is_aligned", c_bool),
+    )
+
+
+class Observations(ctypes.Structure):
+    _fields_ = _fields(c_size_t, "count") + _fields(c_void_p, "positions", "values", "weights")

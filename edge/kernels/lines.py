@@ -1,0 +1,74 @@
+"""The lines of spectra, read by the C library. Positions and edges count points along the last axis."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.kernels import library
+from edge.kernels.arguments import ComplexRows, FloatRows, Picks, address
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+
+
+class LineReader:
+    """`rows` number the spectra. They and the positions have the same shape, but for their last axes."""
+
+    def __init__(self, spectra: Floats) -> None:
+        self._spectra = FloatRows(spectra)
+
+    def at(self, rows: NDArray[np.intp], positions: NDArray[np.floating], reach: int = 0) -> Floats:
+        """By row and position: the highest of the nearest point and those `reach` to each side of it.
+
+        A position under zero is mirrored, and one beyond the spectrum reads its last point.
+        """
+        picks, found = Picks(self._spectra, rows, positions), _for_each(rows, positions.shape[-1])
+        library().edge_diag_read_lines(self._spectra, picks, reach, address(found))
+        return found
+
+    def highest_between(self, rows: NDArray[np.intp], edges: Doubles) -> Floats:
+        """By row and pair of edges: from the first's nearest point up to the second's, and at least one."""
+        picks, maxima = Picks(self._spectra, rows, edges), _for_each(rows, edges.shape[-1] // 2)
+        library().edge_diag_stretch_maxima(self._spectra, picks, address(maxima))
+        return maxima
+
+
+def _for_each(rows: NDArray[np.intp], count: int) -> Floats:
+    return np.empty((*rows.shape, count), np.float32)
+
+
+def means_between(values: Floats, edges: Doubles) -> Floats:
+    """Of each row between each two rising edges, which need not be whole. Value n spans from n - 1 to n."""
+    rows, edges = FloatRows(values, len(edges) + 2), np.ascontiguousarray(edges, np.float64)
+    means = np.empty((*values.shape[:-1], len(edges) - 1), np.float32)
+    library().edge_diag_stretch_means(rows, address(edges), len(edges), address(means))
+    return means
+
+
+def highest_capped(heights: Floats, caps: Floats, cap_offset: float) -> Floats:
+    """For each point, the highest `minimum(heights, caps + cap_offset)` of all the spectra."""
+    if heights.shape != caps.shape:
+        raise ValueError(f"caps shaped {caps.shape} do not fit heights shaped {heights.shape}")
+    caps, highest = np.ascontiguousarray(caps, np.float32), np.empty(heights.shape[-1], np.float32)
+    library().edge_diag_highest_capped(FloatRows(heights), address(caps), cap_offset, address(highest))
+    return highest
+
+
+def over_shoulders_db(power: Floats, least_db: float) -> Floats:
+    """At each top: by how much more than `least_db` it stands over its higher shoulder. Elsewhere 0.
+
+    A shoulder is the mean from 5 to 8 points aside, just beyond a Hann window's main lobe.
+    """
+    over_db = np.empty(power.shape, np.float32)
+    library().edge_diag_prominence(FloatRows(power), 10 ** (least_db / 10), address(over_db))
+    return over_db
+
+
+def line_shapes(spectra: NDArray[np.complex64], bins: Doubles) -> Doubles:
+    """By row and bin, of the seven nearest under a Hann window: their centre, variance and end share.
+
+    LineShape in exported.h says what each is.
+    """
+    rows, bins = ComplexRows(spectra, fewest_bins=1), np.ascontiguousarray(bins, np.float64)
+    shapes = np.empty((rows.rows, bins.size, 3))
+    library().edge_diag_line_shapes(rows, address(bins), bins.size, address(shapes))
+    return shapes

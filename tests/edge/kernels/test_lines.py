@@ -1,0 +1,125 @@
+"""The loops that read lines and samples, against the same mathematics in NumPy."""
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+
+from edge.kernels import lines
+from edge.kernels.comb import CombReader, Support
+from edge.kernels.multiples import Multiples
+from edge.kernels.summary import has_spike
+
+WILD = [-np.inf, np.inf, np.nan, 1e300]
+SPECTRA = np.float32(np.random.default_rng(0).normal(size=(2, 3, 50)))
+ROWS = np.array([[5, 0, 2], [1, 1, 4]])
+
+
+@pytest.mark.parametrize("reach", [0, 1])
+def test_each_group_of_rows_is_read_at_its_own_positions(reach):
+    positions = np.random.default_rng(1).uniform(-5, 60, (2, 30))
+    points = np.minimum(np.abs(positions[..., None] + [-reach, 0, reach]) + 0.5, 49).astype(int)
+    wanted = SPECTRA.reshape(6, 50)[ROWS[:, :, None, None], points[:, None]].max(axis=-1)
+    np.testing.assert_array_equal(lines.LineReader(SPECTRA).at(ROWS, positions, reach), wanted)
+
+
+def test_a_wild_position_reads_the_last_point():
+    found = lines.LineReader(SPECTRA).at(np.array([5]), np.array(WILD), reach=1)
+    np.testing.assert_array_equal(found, [[SPECTRA[-1, -1, -1]] * len(WILD)])
+
+
+def test_the_highest_between_edges_is_of_at_least_one_point():
+    edges = np.array([[0.4, 17.6, 20, 20, 30, 25], [np.nan, 3, 40.5, np.inf, 1e300, 1e300]])
+    parts = [[np.s_[0:18], np.s_[20:21], np.s_[30:31]], [np.s_[0:3], np.s_[41:49], np.s_[49:]]]
+    rows = SPECTRA.reshape(6, 50)
+    wanted = [[[rows[row, one].max() for one in parts[group]] for row in ROWS[group]] for group in (0, 1)]
+    np.testing.assert_array_equal(lines.LineReader(SPECTRA).highest_between(ROWS, edges), wanted)
+
+
+def test_means_count_a_part_of_a_point_by_its_share():
+    tenths = np.repeat(SPECTRA[0, :, 1:], 10, axis=1)
+    wanted = [tenths[:, 3:7].mean(axis=1), tenths[:, 7:120].mean(axis=1), tenths[:, 120:395].mean(axis=1)]
+    found = lines.means_between(SPECTRA[0], np.array([0.3, 0.7, 12, 39.5]))
+    np.testing.assert_allclose(found.T, wanted, atol=1e-6)
+
+
+def test_edges_beyond_the_end_are_held_back_a_point_apart():
+    found = lines.means_between(SPECTRA[0], np.array([np.nan, 60, 1e300, np.inf]))
+    np.testing.assert_allclose(
+        found, np.c_[SPECTRA[0, :, 1:46].mean(axis=1), SPECTRA[0, :, 46:48]], atol=1e-6
+    )
+
+
+def test_no_height_counts_for_more_than_its_cap():
+    caps = SPECTRA[::-1]
+    wanted = np.minimum(SPECTRA, caps + np.float32(0.5)).max(axis=(0, 1))
+    np.testing.assert_array_equal(lines.highest_capped(SPECTRA, caps, 0.5), wanted)
+
+
+def test_only_a_top_over_both_shoulders_is_prominent():
+    power = np.float32(np.random.default_rng(2).exponential(size=(3, 300)) ** 3)
+    around = sliding_window_view(power, 17, axis=1)
+    here, least = around[..., 8], 10 * np.maximum(around[..., :4].mean(-1), around[..., -4:].mean(-1))
+    is_line = (here > least) & (here >= around[..., 7]) & (here > around[..., 9])
+    assert is_line.sum() > 10
+    wanted = np.pad(is_line * 10 * np.log10(here / least), ((0, 0), (8, 8)))
+    np.testing.assert_allclose(lines.over_shoulders_db(power, 10), wanted, atol=1e-4)
+    assert not lines.over_shoulders_db(power[:, :16], 10).any()
+
+
+def test_a_pure_tone_is_a_third_of_a_bin_squared_wide_and_a_sweep_is_wider():
+    time = np.arange(1000) / 1000
+    spectra = np.fft.rfft(np.sin(2 * np.pi * time * (100.3 + np.outer([0, 3], time - 1))))
+    tone, sweep = lines.line_shapes(np.complex64(spectra), np.array([99.9, *WILD]))[:, 0]
+    np.testing.assert_allclose(tone, [0.3, 1 / 3, 0], atol=0.002)
+    assert sweep[1] > 0.8
+
+
+def test_the_distance_is_to_the_nearest_multiple_of_any_rate_but_never_to_zero():
+    hz = np.array([[0, 4, 49], [56, 299, -10]])
+    np.testing.assert_allclose(Multiples([50, 60]).distances_hz(hz), [[50, 46, 1], [4, 1, 60]])
+    assert Multiples([50]).distances_hz(98.5) == 1.5
+    assert Multiples([]).distances_hz(98.5) == np.inf
+
+
+def test_a_combs_peaks_are_moved_to_the_tops_of_their_lines():
+    hz = 0.25 * np.arange(400)
+    heights = np.maximum(30 - 8 * (hz - np.array([[10.13], [20.26], [13.71]])) ** 2, 0)
+    reader = CombReader(np.float32([heights[:2].sum(axis=0), heights[2]]), 5, 0.25, 2)
+    support = Support(1, 0.5, 10, 8, np.array([1, 0.1]), np.array([1.0, 2.0]))
+    np.testing.assert_allclose(reader.peaks(8, 15, 36, support), [10.13, 13.71], atol=1e-4)
+    np.testing.assert_allclose(reader.peaks(8, 15, 36, support._replace(least=20)), [10.13], atol=1e-4)
+    np.testing.assert_allclose(reader.peaks(10, 10, 1, support), [10.13], atol=1e-4)
+
+
+@pytest.mark.parametrize("place", [np.s_[:1], np.s_[1:2], np.s_[50:51], np.s_[50:54], np.s_[99:]])
+@pytest.mark.parametrize("size", [30, -30])
+def test_a_spike_is_found_anywhere_even_if_it_is_held(place, size):
+    axis = np.float32(np.random.default_rng(3).normal(size=100))
+    assert not has_spike(axis, 5)
+    axis[place] = size
+    assert has_spike(axis, 5)
+    assert not has_spike(axis, 35)
+
+
+def test_an_impact_that_rings_is_no_spike():
+    axis = np.float32(np.random.default_rng(3).normal(size=100))
+    axis[40:] += 50 * np.exp(-np.arange(60) / 4) * np.cos(2 * np.arange(60))
+    assert not has_spike(axis, 5)
+
+
+@pytest.mark.parametrize(
+    ("loop", "arguments"),
+    [
+        (lines.LineReader, (SPECTRA[..., :0],)),
+        (lines.LineReader(SPECTRA).at, (ROWS + 1, np.ones((2, 1)))),
+        (lines.LineReader(SPECTRA).at, (ROWS - 1, np.ones((2, 1)))),
+        (lines.LineReader(SPECTRA).highest_between, (ROWS, np.ones((1, 2)))),
+        (lines.means_between, (SPECTRA, np.arange(49.0))),
+        (lines.highest_capped, (SPECTRA, SPECTRA[0], 0)),
+        (lines.line_shapes, (np.ones((1, 0), np.complex64), np.ones(1))),
+        (CombReader(SPECTRA[:, 0], 0, 1, 3).peaks, (1, 2, 3, Support(1, 1, 1, 1, np.ones(3), np.ones(2)))),
+    ],
+)
+def test_sizes_that_would_overrun_a_loop_are_refused(loop, arguments):
+    with pytest.raises(ValueError, match=r"rows|shaped"):
+        loop(*arguments)
