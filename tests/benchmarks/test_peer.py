@@ -1,12 +1,21 @@
-"""The bearing verdict on the public race faults, beside predictive-maintenance-mcp at its own defaults."""
+"""The bearing verdict on the public race faults, beside predictive-maintenance-mcp at its own defaults.
+
+Both are handed the samples, and both judge only the bearing.
+"""
 
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 
 import pytest
 from predictive_maintenance_mcp.diagnostics.bearing_analyzer import check_frequency_set
 
 from edge.analyser import Analyser
+from edge.checks.checklist import Checklist, load_checklist
+from edge.config.machine import machine_of
+from edge.machine.faults import BEARING_FAULTS
+from edge.recordings.reader import ReadOptions, read_recording
+from edge.verdicts.judge import judge_alone
+from edge.verdicts.recording import examine_recording, pooled
 from tests.benchmarks.tables import OURS, PEER, RACE_FAULTS, Accuracy
 from tests.benchmarks.timing import fastest_ms
 from tests.scoreboard import sets
@@ -17,7 +26,6 @@ FAULTS = {"BPFO": "outer", "BPFI": "inner", "BSF": "ball", "FTF": "cage"}
 
 
 def peer_on(case):
-    """It takes samples, so unlike ours its time has no reading in it."""
     samples, rate_hz = case.samples()
     orders, rpm = dict(one.split("=") for one in case.settings["orders"].split(",")), case.settings["rpm"]
     frequencies = {symbol: float(orders[part]) * rpm / 60 for symbol, part in FAULTS.items()}
@@ -27,8 +35,21 @@ def peer_on(case):
 
 
 def ours_on(case):
-    analyser = Analyser(settings_of(case))
-    return lambda: set(analyser.diagnose(case.path).verdict.faults)
+    """All that `diagnose` does once the file is read, without the checks of other parts than the bearing."""
+    sensor = settings_of(case)
+    recording, checklist = read_recording(case.path, ReadOptions.of(sensor)), bearing_check_alone()
+    machine = machine_of(sensor, recording.machine)
+
+    def faults():
+        return set(judge_alone(pooled(list(examine_recording(recording, checklist, machine)), machine)).faults)
+
+    assert faults() == BEARING_FAULTS & set(Analyser(sensor).diagnose(case.path).verdict.faults)
+    return faults
+
+
+@cache
+def bearing_check_alone():
+    return Checklist(load_checklist(None).model, checks=())
 
 
 @pytest.mark.usefixtures("data_dir")
