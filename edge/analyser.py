@@ -7,14 +7,14 @@ from pathlib import Path
 
 from edge.checks.checklist import load_checklist
 from edge.checks.contract import Outcome
-from edge.config.file import gateway_name
 from edge.config.machine import machine_of
+from edge.config.names import host_name
 from edge.machine.description import Machine
-from edge.parallel import parallel_map
+from edge.parallel import is_worker, parallel_map
 from edge.recordings.reader import ReadOptions, read_recording
-from edge.recordings.recording import Recording
+from edge.recordings.recording import Recording, RecordingError
 from edge.recordings.timeline import Timeline
-from edge.settings import SensorSettings, Settings
+from edge.settings import SensorSettings
 from edge.verdicts.captured import as_captured
 from edge.verdicts.examination import Examination
 from edge.verdicts.forecast import Forecaster
@@ -34,6 +34,7 @@ class DiagnosedFile:
     recording: Recording
     machine: Machine
     examinations: Sequence[Examination]  # One for each window.
+    left_out: int = 0  # How many samples of the recording stayed behind in a worker: all, or none.
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class _ExaminedFile:
     machine: Machine
     examinations: Sequence[Examination]
     whole: Examination
+    left_out: int = 0
 
 
 class Analyser:
@@ -64,40 +66,65 @@ class Analyser:
         self._jobs = jobs
         self._judge: Judge | None = None  # Its baseline lives in memory, apart from any that `run` keeps.
         self._timeline, self._forecaster = Timeline(every_s), Forecaster()
-        self._stamper = Stamper(gateway_name(Settings()))
+        self._stamper = Stamper(host_name())
 
     def diagnose(self, path: Path | str) -> Result:
         return self.diagnose_in_full(path).result
 
     def diagnose_in_full(self, path: Path | str) -> DiagnosedFile:
-        file = self._examined(path)
-        return DiagnosedFile(self._judged(file), file.recording, file.machine, file.examinations)
+        return self._in_full(self._examined(path))
 
     def diagnose_each(self, paths: Sequence[Path | str]) -> Iterator[Result | EdgeDiagError]:
         """In order. A file that fails gives its error, and the rest go on."""
-        for file in self._examined_each(paths):
+        for file in self._each(paths, keeps_windows=self.keeps_history):
+            yield file if isinstance(file, EdgeDiagError) else file.result
+
+    def diagnose_each_in_full(self, paths: Sequence[Path | str]) -> Iterator[DiagnosedFile | EdgeDiagError]:
+        """Likewise. `with_samples` fetches those that were left out."""
+        return self._each(paths, keeps_windows=True)
+
+    def with_samples(self, diagnosed: DiagnosedFile) -> DiagnosedFile:
+        if not diagnosed.left_out:
+            return diagnosed
+        recording = read_recording(diagnosed.recording.path, ReadOptions.of(self.sensor))
+        if len(recording.samples) < diagnosed.left_out:
+            raise RecordingError(f"{recording.path}: it has changed since it was diagnosed. Try again.")
+        return replace(diagnosed, recording=recording, left_out=0)
+
+    def _each(
+        self, paths: Sequence[Path | str], keeps_windows: bool
+    ) -> Iterator[DiagnosedFile | EdgeDiagError]:
+        for file in self._examined_each(paths, keeps_windows):
             try:
-                yield file if isinstance(file, EdgeDiagError) else self._judged(file)
+                yield file if isinstance(file, EdgeDiagError) else self._in_full(file)
             except EdgeDiagError as error:
                 yield error
 
-    def _examined_each(self, paths: Sequence[Path | str]) -> Iterator[_ExaminedFile | EdgeDiagError]:
-        done = 0
+    def _examined_each(
+        self, paths: Sequence[Path | str], keeps_windows: bool
+    ) -> Iterator[_ExaminedFile | EdgeDiagError]:
+        examined, done = partial(self._examined_or_error, keeps_windows), 0
         # The first good file of a history settles the machine for all the others.
         while self.keeps_history and not self._judge and done < len(paths):
-            yield self._examined_without_samples(paths[done])
+            yield examined(paths[done])
             done += 1
-        yield from parallel_map(self._examined_without_samples, paths[done:], self._jobs)
+        yield from parallel_map(examined, paths[done:], self._jobs)
 
-    def _examined_without_samples(self, path: Path | str) -> _ExaminedFile | EdgeDiagError:
-        """Only what the verdict needs, as the rest would be slow to pass between processes."""
+    def _examined_or_error(self, keeps_windows: bool, path: Path | str) -> _ExaminedFile | EdgeDiagError:
+        """A worker hands over only what is needed, as the rest would be slow to pass between processes."""
         try:
             file = self._examined(path)
         except EdgeDiagError as error:
             return error
-        recording = replace(file.recording, samples=file.recording.samples[:0].copy(), tacho=None)
-        return replace(
-            file, recording=recording, examinations=file.examinations if self.keeps_history else ()
+        if not is_worker():
+            return file
+        samples, examinations = file.recording.samples, file.examinations if keeps_windows else ()
+        recording = replace(file.recording, samples=samples[:0].copy(), tacho=None, logged_rpm=None)
+        return replace(file, recording=recording, examinations=examinations, left_out=len(samples))
+
+    def _in_full(self, file: _ExaminedFile) -> DiagnosedFile:
+        return DiagnosedFile(
+            self._judged(file), file.recording, file.machine, file.examinations, file.left_out
         )
 
     def _examined(self, path: Path | str) -> _ExaminedFile:

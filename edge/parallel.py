@@ -31,6 +31,10 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def is_worker() -> bool:
+    return _is_worker
+
+
 def parallel_map(work: Callable[[Item], Done], items: Sequence[Item], jobs: int) -> Iterator[Done]:
     """Results and errors come in the order of the items. `work` must not change what later items rely on."""
     spent_s = 0.0

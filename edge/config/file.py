@@ -1,12 +1,11 @@
 """Finding and reading the config file."""
 
 import os
-import socket
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
-from edge.config.names import safe_name
+from edge.config.names import host_name
 from edge.config.validation import validated
 from edge.settings import (
     Settings,
@@ -63,7 +62,7 @@ def refuse(mistakes: Sequence[str], path: Path | None = None) -> None:
 
 
 def gateway_name(settings: Settings) -> str:
-    return settings.gateway or safe_name(socket.gethostname().partition(".")[0])
+    return settings.gateway or host_name()
 
 
 def state_dir_of(settings: Settings, config: Path | None) -> Path:

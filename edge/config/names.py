@@ -1,6 +1,7 @@
 """Names that become topics and folders."""
 
 import re
+import socket
 
 from firmware_bridge.errors import EdgeDiagError
 
@@ -10,6 +11,10 @@ _MAX_TOPIC_BYTES = 65_535
 def safe_name(text: str) -> str:
     """A name fit for a topic level and a folder."""
     return re.sub(r"[^\w.-]+", "-", text, flags=re.ASCII).strip(".-")[-64:].lstrip(".-") or "unnamed"
+
+
+def host_name() -> str:
+    return safe_name(socket.gethostname().partition(".")[0])
 
 
 def check_speed_topic(topic: str) -> None:

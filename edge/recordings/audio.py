@@ -53,7 +53,10 @@ class Note:
 
 def read_audio(path: Path, options: ReadOptions) -> Recording:
     try:
-        with path.open("rb") as stream, soundfile.SoundFile(stream.fileno(), closefd=False) as sound:
+        with (
+            path.open("rb", buffering=0) as stream,
+            soundfile.SoundFile(stream.fileno(), closefd=False) as sound,
+        ):
             return _read(path, sound, options)
     except soundfile.LibsndfileError as error:
         raise RecordingError(
@@ -74,7 +77,7 @@ def _read(path: Path, sound: soundfile.SoundFile, options: ReadOptions) -> Recor
     note = own_note or Note(1, float(sound.samplerate))
     if bits:  # If it has a note, an editor has converted it, and the unit no longer holds.
         note = Note(1, note.rate_hz, None, float(2 ** (bits - 1)), note.machine)
-    # Blocks of integers are scaled to +-1, but a sensor's scale is given per count.
+    # The gain is of integers that are scaled to +-1, but a sensor's scale is given per count.
     gain = scale * 2 ** (bits - 1) if bits else scale
     full_scale = note.full_scale and note.full_scale * scale
     # A scale is the user's own calibration, per count.
@@ -83,11 +86,11 @@ def _read(path: Path, sound: soundfile.SoundFile, options: ReadOptions) -> Recor
         kept, unit = kept[:1], options.unit or calibration.unit
         gain = full_scale = FULL_SCALE_COUNTS / calibration.counts_per_unit[kept[0]] / M_S2_PER_UNIT[unit]
         note, bits = replace(note, unit=unit), None
-    samples = gather_samples(path, _blocks(sound, kept), gain)
+    samples = _samples(path, sound, kept, gain)
     tacho = None
     if pulses is not None:
         sound.seek(0)
-        tacho = Tacho(gather_samples(path, _blocks(sound, [pulses]), 1)[:, 0], options.tacho_pulses)
+        tacho = Tacho(_samples(path, sound, [pulses], 1)[:, 0], options.tacho_pulses)
     if (sizes := _CUT_SHORT.search(sound.extra_info)) and int(sizes[2]) < int(sizes[1]) < _LENGTH_UNKNOWN:
         share = 100 * int(sizes[2]) // int(sizes[1])
         log.warning("%s: the file is cut short. Using the %d%% of its samples that are there.", path, share)
@@ -108,13 +111,19 @@ def _read(path: Path, sound: soundfile.SoundFile, options: ReadOptions) -> Recor
     )
 
 
-def _blocks(sound: soundfile.SoundFile, channels: Sequence[int]) -> Iterator[Samples]:
-    """Integers come scaled to +-1. For 16 bits NumPy does that, five times as fast as libsndfile."""
-    dtype = "int16" if sound.subtype == "PCM_16" else "float32"
-    has_all = list(channels) == list(range(sound.channels))
-    while len(block := sound.read(BLOCK_ROWS * 4 // sound.channels, dtype=dtype, always_2d=True)):
-        block = block if has_all else block.take(channels, axis=1)
-        yield block * np.float32(2**-15) if dtype == "int16" else block
+def _samples(path: Path, sound: soundfile.SoundFile, channels: Sequence[int], gain: float) -> Samples:
+    """NumPy scales 16 bits five times as fast as libsndfile."""
+    dtype, gain = ("int16", gain / 2**15) if sound.subtype == "PCM_16" else ("float32", gain)
+    return gather_samples(path, _blocks(sound, channels, dtype), gain)
+
+
+def _blocks(sound: soundfile.SoundFile, channels: Sequence[int], dtype: str) -> Iterator[Samples]:
+    has_all, frames = list(channels) == list(range(sound.channels)), BLOCK_ROWS * 2 // sound.channels
+    while True:
+        block = sound.read(frames, dtype=dtype, always_2d=True)
+        yield (block if has_all else block.take(channels, axis=1)).astype(np.float32, copy=False)
+        if len(block) < frames:
+            return
 
 
 def _calibration(path: Path) -> Calibration | None:

@@ -10,12 +10,10 @@ from pathlib import Path
 
 import msgspec
 
-from edge.recordings.assembly import assemble
 from edge.recordings.audio import read_audio
 from edge.recordings.delimited import open_text
 from edge.recordings.recording import ReadOptions, Recording, RecordingError
 from edge.recordings.speed import tacho_speed
-from edge.recordings.table import read_traces
 from firmware_bridge.errors import EdgeDiagError
 from firmware_bridge.extras import require_extra
 
@@ -89,7 +87,7 @@ def read_recording(path: Path, options: ReadOptions | None = None) -> Recording:
 
 
 def _read(path: Path, options: ReadOptions) -> Recording:
-    with path.open("rb") as stream:
+    with path.open("rb", buffering=0) as stream:
         start = stream.read(512)
     suffix = path.suffix.lower()
     if not start:
@@ -106,7 +104,14 @@ def _read(path: Path, options: ReadOptions) -> Recording:
         raise RecordingError(f"{path}: it is {unread}.")
     if b"\0" in start and suffix not in _TEXT_SUFFIXES:
         raise RecordingError(f"{path}: neither text nor a format that is read. Export it as {FORMATS}.")
-    return assemble(path, read_traces(path), options)
+    return _assembled(path, "table", options)
+
+
+def _assembled(path: Path, module: str, options: ReadOptions) -> Recording:
+    """Audio needs none of this code, which takes a twentieth of the start-up to load."""
+    from edge.recordings.assembly import assemble
+
+    return assemble(path, import_module(f"edge.recordings.{module}").read_traces(path), options)
 
 
 def _unread_format(path: Path, start: bytes) -> str | None:
@@ -120,10 +125,10 @@ def _unread_format(path: Path, start: bytes) -> str | None:
 
 def _read_by_library(path: Path, kind: _Format, options: ReadOptions) -> Recording:
     require_extra("formats", f"{path}: reading {kind.name}", *kind.libraries)
-    module = import_module(f"edge.recordings.{kind.module}")
+    import_module(f"edge.recordings.{kind.module}")  # A failure here is not the file's.
     try:
         with warnings.catch_warnings(action="ignore"):
-            return assemble(path, module.read_traces(path), options)
+            return _assembled(path, kind.module, options)
     except EdgeDiagError:
         raise
     except Exception as error:  # The libraries meet damage with every kind of exception, bare ones too.

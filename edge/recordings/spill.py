@@ -12,7 +12,7 @@ import weakref
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Protocol
+from typing import IO, Any, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -42,27 +42,24 @@ class Spill:
         self.rows = 0
         self._dtype = np.dtype(dtype)
         self._row_shape: tuple[int, ...] = ()
-        self._folder = folder or scratch_folder()
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(self._folder))  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        self._folder = folder
+        self._memory = bytearray()
+        self._file: IO[bytes] | None = None  # Once the rows are too many for memory.
 
     def add(self, rows: NDArray[Any]) -> None:
-        try:
-            self._file.write(np.ascontiguousarray(rows, self._dtype).data)
-            self._file.flush()
-        except OSError as error:
-            raise self._failure(error) from error
+        content = np.ascontiguousarray(rows, self._dtype).data
+        if self._file is None and len(self._memory) + content.nbytes <= _IN_MEMORY_BYTES:
+            self._memory += content
+        else:
+            self._write(content)
         self.rows += len(rows)
         self._row_shape = rows.shape[1:]
 
     def array(self) -> NDArray[Any]:
         """All the rows. It outlives the spill, which takes no more."""
         shape = (self.rows, *self._row_shape)
-        if self._file.tell() <= _IN_MEMORY_BYTES:
-            self._file.seek(0)
-            rows = np.empty(shape, self._dtype)
-            self._file.readinto(rows.reshape(-1).view(np.uint8).data)
-            return rows
+        if self._file is None:
+            return np.frombuffer(self._memory, self._dtype).reshape(shape)
         try:
             mapped = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
         except OverflowError as error:
@@ -71,10 +68,21 @@ class Spill:
             raise self._failure(error) from error
         return np.ndarray(shape, self._dtype, mapped)
 
+    def _write(self, content: memoryview) -> None:
+        try:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile(dir=self._folder or scratch_folder())  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
+            self._file.write(self._memory)
+            self._memory.clear()
+            self._file.write(content)
+            self._file.flush()
+        except OSError as error:
+            raise self._failure(error) from error
+
     def _failure(self, error: OSError) -> ScratchError:
-        return ScratchError(
-            f"{self._folder}: cannot hold a long recording ({error.strerror}). Make room there."
-        )
+        folder = self._folder or scratch_folder()
+        return ScratchError(f"{folder}: cannot hold a long recording ({error.strerror}). Make room there.")
 
 
 def scratch_folder() -> Path:

@@ -31,6 +31,15 @@ class Row:
         return wording.headline(Verdict(self.verdict.state, self.verdict.faults))
 
 
+@dataclass(frozen=True)
+class _Shown:
+    """A file whose signal is to be shown. If a worker examined it, it is read again at the end."""
+
+    number: int
+    verdict: Verdict
+    content: FileSummary | DiagnosedFile
+
+
 class DiagnosisReport:
     """Diagnoses files as its analyser does, and keeps each one's verdict but only a few of their signals."""
 
@@ -40,8 +49,8 @@ class DiagnosisReport:
         self._files: list[str] = []
         self._verdicts: list[Verdict] = []
         self._failures: list[str] = []
-        self._gravest: list[FileSummary] = []
-        self._milestones: dict[str, FileSummary] = {}
+        self._gravest: list[_Shown] = []
+        self._milestones: dict[str, _Shown] = {}
 
     def diagnose(self, path: Path | str) -> Result:
         try:
@@ -49,27 +58,23 @@ class DiagnosisReport:
         except EdgeDiagError as error:
             self._failures.append(str(error))
             raise
-        self._keep(diagnosed)
-        self._files.append(diagnosed.result.file or "")
-        self._verdicts.append(diagnosed.result.verdict)
-        return diagnosed.result
+        return self._noted(diagnosed)
 
     def diagnose_each(self, paths: Sequence[Path | str]) -> Iterator[Result | EdgeDiagError]:
-        """One file at a time, as any may have its signal shown. Only their windows share the cores."""
-        for path in paths:
-            try:
-                yield self.diagnose(path)
-            except EdgeDiagError as error:
-                yield error
+        for diagnosed in self._analyser.diagnose_each_in_full(paths):
+            if isinstance(diagnosed, EdgeDiagError):
+                self._failures.append(str(diagnosed))
+                yield diagnosed
+            else:
+                yield self._noted(diagnosed)
 
     def write(self, path: Path | str) -> None:
         """At least one file must have been diagnosed."""
         folder, names = _split_folder(self._files)
         rows = [Row(number, *pair) for number, pair in enumerate(zip(names, self._verdicts, strict=True))]
         history = self._analyser.keeps_history and len(rows) > 1
-        summaries = list(
-            {summary.number: summary for summary in (*self._gravest, *self._milestones.values())}.values()
-        )
+        shown = {one.number: one for one in (*self._gravest, *self._milestones.values())}
+        summaries = [self._summary(number, one.content) for number, one in shown.items()]
         if history:
             summaries.sort(key=lambda summary: summary.number)
         thresholds = self._analyser.checklist.thresholds
@@ -86,7 +91,7 @@ class DiagnosisReport:
             gravest_first=gravest_first,
             findings=Counter((tone_of(row.verdict), row.finding) for row in gravest_first),
             periods=[list(run) for _, run in groupby(rows, lambda row: (row.finding, row.verdict.severity))],
-            milestones={role: summary.number for role, summary in self._milestones.items()},
+            milestones={role: one.number for role, one in self._milestones.items()},
             letters=letters,
             trend=trend,
             trend_charts=trend_charts(trend, thresholds, Axis(names=names), marks) if history else [],
@@ -100,33 +105,43 @@ class DiagnosisReport:
             headline=wording.headline,
         )
 
-    def _keep(self, diagnosed: DiagnosedFile) -> None:
-        summary = summary_of(len(self._verdicts), diagnosed, self._analyser.checklist.thresholds)
+    def _noted(self, diagnosed: DiagnosedFile) -> Result:
+        number, result = len(self._verdicts), diagnosed.result
+        content = diagnosed if diagnosed.left_out else self._summary(number, diagnosed)
+        self._keep(_Shown(number, result.verdict, content))
+        self._files.append(result.file or "")
+        self._verdicts.append(result.verdict)
+        return result
+
+    def _summary(self, number: int, content: FileSummary | DiagnosedFile) -> FileSummary:
+        if isinstance(content, FileSummary):
+            return content
+        return summary_of(number, self._analyser.with_samples(content), self._analyser.checklist.thresholds)
+
+    def _keep(self, file: _Shown) -> None:
         if not self._analyser.keeps_history:
-            self._gravest = self._most_telling([*self._gravest, summary])
+            self._gravest = self._most_telling([*self._gravest, file])
             return
-        kept, state = self._milestones, summary.verdict.state
+        kept, state = self._milestones, file.verdict.state
         alarmed = "First alarm" in kept
         if state is State.HEALTHY and not alarmed:
-            kept.setdefault("First healthy file", summary)
+            kept.setdefault("First healthy file", file)
         if state in (State.FAULT, State.ANOMALY):
-            kept.setdefault("First alarm", summary)
+            kept.setdefault("First alarm", file)
         if state is State.FAULT and kept["First alarm"].verdict.state is State.ANOMALY:
-            kept.setdefault("First named fault", summary)
+            kept.setdefault("First named fault", file)
         if state not in (State.STOPPED, State.SENSOR_FAULT):
-            kept["Last running file"] = summary
+            kept["Last running file"] = file
             kept.pop("Last file", None)
         elif state is State.SENSOR_FAULT or "Last running file" not in kept:
-            kept["Last file"] = summary
+            kept["Last file"] = file
 
-    def _most_telling(self, summaries: Sequence[FileSummary]) -> list[FileSummary]:
+    def _most_telling(self, files: Sequence[_Shown]) -> list[_Shown]:
         """The gravest of each finding, a healthy one included, before a second of any."""
-        ranked = sorted(summaries, key=lambda summary: self._rank(summary.verdict))
-        firsts = {
-            (summary.verdict.state, summary.verdict.faults): summary.number for summary in reversed(ranked)
-        }
-        chosen = sorted(ranked, key=lambda summary: summary.number not in firsts.values())[:MOST_SECTIONS]
-        return sorted(chosen, key=lambda summary: self._rank(summary.verdict))
+        ranked = sorted(files, key=lambda file: self._rank(file.verdict))
+        firsts = {(file.verdict.state, file.verdict.faults): file.number for file in reversed(ranked)}
+        chosen = sorted(ranked, key=lambda file: file.number not in firsts.values())[:MOST_SECTIONS]
+        return sorted(chosen, key=lambda file: self._rank(file.verdict))
 
     def _rank(self, verdict: Verdict) -> tuple[int, int, float]:
         """Scores saturate, so where lines were measured their height decides."""

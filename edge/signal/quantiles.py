@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 
 def quantile(values: NDArray[np.floating], share: float) -> float:
     """As `np.quantile`, of at least one value."""
-    ranked, position = np.sort(values), share * (len(values) - 1)
+    ranked, position = values.copy(), share * (len(values) - 1)
+    ranked.sort()
     under = int(position)
     low, high = ranked.item(under), ranked.item(min(under + 1, len(values) - 1))
     return float(low + (high - low) * (position - under))

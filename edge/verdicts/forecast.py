@@ -1,12 +1,14 @@
 """Where the level is heading. Wear feeds on itself, so steady growth is a straight line in the logarithm."""
 
 import math
+from array import array
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.signal.quantiles import median, quantile
 from edge.verdicts.result import Forecast, Severity
 
 _HOUR_S = 3600
@@ -35,7 +37,7 @@ class Forecaster:
     """Follows `danger_ratio` over running time."""
 
     def __init__(self) -> None:
-        self._points: list[tuple[float, float]] = []
+        self._times_s, self._levels = array("d"), array("d")
         self._now_s = 0.0
         self._growths: list[_Growth] | None = None
 
@@ -44,9 +46,10 @@ class Forecaster:
         self._now_s += running_s
         if not (running_s and danger_ratio and math.isfinite(danger_ratio)):
             return
-        self._points.append((self._now_s - running_s / 2, math.log(danger_ratio)))
+        self._times_s.append(self._now_s - running_s / 2)
+        self._levels.append(math.log(danger_ratio))
         self._growths = None
-        if len(self._points) > _MOST_POINTS:
+        if len(self._levels) > _MOST_POINTS:
             self._thin()
 
     def forecast(self, severity: Severity) -> Forecast | None:
@@ -59,15 +62,14 @@ class Forecaster:
             return None
         soonest_s = min(map(_soonest_s, growths))
         latest_s = max(-one.level / one.per_s for one in growths) * _SLOWER
-        hourly = math.expm1(_HOUR_S * float(np.median([one.per_s for one in growths])))
+        hourly = math.expm1(_HOUR_S * median(np.array([one.per_s for one in growths])))
         return Forecast(100 * hourly, soonest_s / _HOUR_S, latest_s / _HOUR_S)
 
     def _steady_growths(self) -> list[_Growth]:
         """Of each stretch, back from now, over which the level has grown steadily."""
-        if len(self._points) < _FEWEST_POINTS:
+        if len(self._levels) < _FEWEST_POINTS:
             return []
-        times_s, levels = np.array(self._points).T
-        times_s -= self._now_s
+        times_s, levels = np.array(self._times_s) - self._now_s, np.array(self._levels)
         growths, stretch_s = [], max(_SHORTEST_S, -times_s.item(-_FEWEST_POINTS))
         while stretch_s <= -times_s[0]:
             if growth := _growth_over(stretch_s, times_s, levels):
@@ -77,15 +79,13 @@ class Forecaster:
 
     def _thin(self) -> None:
         """The neighbours that lie closest for their age become one."""
-        times_s, levels = np.array(self._points).T
+        times_s, levels = np.array(self._times_s), np.array(self._levels)
         pairs = len(times_s) // 2
         early_s, late_s = times_s[: 2 * pairs : 2], times_s[1 : 2 * pairs : 2]
         firsts = 2 * np.argsort((late_s - early_s) / (self._now_s - early_s))[: pairs // 4]
         for values in (times_s, levels):
             values[firsts] = (values[firsts] + values[firsts + 1]) / 2
-        self._points = list(
-            zip(*(np.delete(one, firsts + 1).tolist() for one in (times_s, levels)), strict=True)
-        )
+        self._times_s, self._levels = (array("d", np.delete(one, firsts + 1)) for one in (times_s, levels))
 
 
 def _soonest_s(growth: _Growth) -> float:
@@ -99,7 +99,13 @@ def _growth_over(
     edges = times_s.searchsorted([stretch_s * (block / _BLOCKS - 1) for block in range(_BLOCKS + 1)]).tolist()
     if any(start == stop for start, stop in pairwise(edges)):
         return None
-    parts = [(_median(times_s[start:stop]), _median(levels[start:stop])) for start, stop in pairwise(edges)]
+    medians = [median(levels[start:stop]) for start, stop in pairwise(edges)]
+    if medians != sorted(medians):
+        return None
+    parts = [
+        (median(times_s[start:stop]), one)
+        for (start, stop), one in zip(pairwise(edges), medians, strict=True)
+    ]
     rates = [(late - early) / (late_s - early_s) for (early_s, early), (late_s, late) in pairwise(parts)]
     if not 0 < max(rates) < _UNEVEN * min(rates) or _SLOWER * rates[-1] < rates[0]:  # Or it is levelling off.
         return None
@@ -109,17 +115,11 @@ def _growth_over(
     offsets = levels[edges[0] :] - (level + per_s * times_s[edges[0] :])
     earlier = levels[: edges[0]]
     is_steady = (
-        rise > 6 * _median(np.abs(offsets))
-        and abs(_median(offsets[-5:])) < rise / _BLOCKS  # It has not just left the line.
+        rise > 6 * median(np.abs(offsets))
+        and abs(median(offsets[-5:])) < rise / _BLOCKS  # It has not just left the line.
         # A level that comes and goes with load or heat has been this high before.
         and np.count_nonzero(earlier > last) <= (1 - _CREST) * len(earlier)
     )
-    swing = float(np.quantile(offsets[edges[-2] - edges[0] :], _CREST))
-    return _Growth(per_s, level, rise, max(0, swing)) if is_steady and 0 < -level < _FARTHEST * rise else None
-
-
-def _median(values: NDArray[np.float64]) -> float:
-    """Several times quicker than NumPy's, on so few."""
-    ranked = values.copy()
-    ranked.sort()
-    return (ranked.item(len(ranked) // 2) + ranked.item((len(ranked) - 1) // 2)) / 2
+    if not (is_steady and 0 < -level < _FARTHEST * rise):
+        return None
+    return _Growth(per_s, level, rise, max(0, quantile(offsets[edges[-2] - edges[0] :], _CREST)))

@@ -130,6 +130,8 @@ def _mean_finding(outcomes: Iterable[Outcome], fault: str) -> Finding:
     shown = sorted(
         (one.findings[fault] for one in outcomes if fault in one.findings), key=lambda one: -one.score
     )
+    if len(shown) == 1:
+        return shown[0]
     worst = shown[: -(-len(shown) // 3)]
     shown = sorted(worst if worst[0].comes_and_goes else shown, key=lambda one: one.strength_db)
     return replace(shown[len(shown) // 2], score=fmean(one.score for one in shown))

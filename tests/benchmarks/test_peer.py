@@ -41,7 +41,9 @@ def ours_on(case):
     machine = machine_of(sensor, recording.machine)
 
     def faults():
-        return set(judge_alone(pooled(list(examine_recording(recording, checklist, machine)), machine)).faults)
+        return set(
+            judge_alone(pooled(list(examine_recording(recording, checklist, machine)), machine)).faults
+        )
 
     assert faults() == BEARING_FAULTS & set(Analyser(sensor).diagnose(case.path).verdict.faults)
     return faults

@@ -1,6 +1,8 @@
 """`diagnose` on several cores."""
 
 import os
+import re
+import shutil
 import signal
 from pathlib import Path
 
@@ -8,9 +10,12 @@ import numpy as np
 import pytest
 import soundfile
 
+from edge.analyser import Analyser
+from edge.recordings.recording import RecordingError
+from edge.settings import SensorSettings
 from tests.broker import wait_until
 from tests.processes import Background, edge_diag, json_lines
-from tests.signals import MACHINE_FLAGS, RATE_HZ, vibration
+from tests.signals import MACHINE_FLAGS, RATE_HZ, RPM, vibration
 
 FLAGS = [*MACHINE_FLAGS, "--unit", "g", "--json"]
 
@@ -69,6 +74,27 @@ def test_a_history_gets_the_same_results_past_files_that_fail(folder, snapshots)
 def test_a_report_shows_a_recording_that_workers_examined(folder, tmp_path):
     edge_diag("diagnose", folder / "long.wav", *FLAGS, "--jobs", 2, "--report", tmp_path / "report.html")
     assert "outer race" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("flags", [[], ["--history", "--every", 600]])
+def test_a_report_of_many_files_is_the_same_at_any_jobs(snapshots, tmp_path, flags):
+    def page_by(jobs):
+        edge_diag("diagnose", *snapshots, *FLAGS, *flags, "--jobs", jobs, "--report", tmp_path / "a.html")
+        return re.sub(r"\d\d:\d\d(:\d\d)?", "", (tmp_path / "a.html").read_text())
+
+    alone = page_by(1)
+    assert "outer race" in alone
+    assert page_by(2) == alone
+
+
+def test_a_file_that_shrinks_before_its_signal_is_shown_is_an_error(snapshots, tmp_path):
+    copies = [Path(shutil.copy(one, tmp_path)) for one in snapshots]
+    analyser = Analyser(SensorSettings(rpm=RPM, unit="g"), jobs=2)
+    *_, last = analyser.diagnose_each_in_full(copies * 3)
+    assert last.left_out == len(analyser.with_samples(last).recording.samples) == RATE_HZ
+    soundfile.write(copies[-1], vibration(0.5), RATE_HZ, "FLOAT")
+    with pytest.raises(RecordingError, match="has changed"):
+        analyser.with_samples(last)
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
