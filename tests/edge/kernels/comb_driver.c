@@ -3,13 +3,7 @@
 #include <stdlib.h>
 
 #include "exported.h"
-
-static void *read_block(size_t count, size_t size) {
-    void *block = malloc(count * size);
-    if (fread(block, size, count, stdin) != count)
-        exit(2);
-    return block;
-}
+#include "read_block.h"
 
 int main(void) {
     uint32_t *sizes = read_block(3, sizeof *sizes);

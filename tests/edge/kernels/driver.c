@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "convolution.h"
+#include "read_block.h"
 #include "routing.h"
 #include "squash.h"
 
@@ -25,17 +26,10 @@ typedef struct {
     ConvolutionParams convolution;
 } Params;
 
-static void *read_block(size_t bytes) {
-    void *block = malloc(bytes);
-    if (fread(block, 1, bytes, stdin) != bytes)
-        exit(2);
-    return block;
-}
-
 static size_t elements(const Capsules *c) { return (size_t)c->batches * (size_t)c->count * (size_t)c->size; }
 
 static void run(const Case *c, const Path *path, Params *params) {
-    int8_t *input = read_block(elements(&c->input)), *output = malloc(elements(&c->output));
+    int8_t *input = read_block(elements(&c->input), 1), *output = malloc(elements(&c->output));
     size_t bytes = c->kind == SQUASH    ? squash_scratch_bytes(&params->squash)
                    : c->kind == ROUTING ? routing_scratch_bytes(&params->routing)
                                         : convolution_scratch_bytes(path, &params->convolution);
@@ -64,9 +58,9 @@ int main(void) {
     Path path = chosen_path();
     puts(path.name);
     while (fflush(stdout) == 0 && fread(&c, sizeof c, 1, stdin) == 1) {
-        float *scales = read_block((size_t)c.scale_count * sizeof(float));
-        int8_t *levels = read_block((size_t)c.weight_count);
-        void *biases = read_block((size_t)c.bias_count * sizeof(int32_t));
+        float *scales = read_block((size_t)c.scale_count, sizeof(float));
+        int8_t *levels = read_block((size_t)c.weight_count, 1);
+        void *biases = read_block((size_t)c.bias_count, sizeof(int32_t));
         Weights weights = {levels, {0}, scales, c.scale_count};
         memcpy(weights.shape, c.weights_shape, sizeof c.weights_shape);
         Params params = {{c.input, c.output},
