@@ -53,8 +53,8 @@ static void convolution(const Path *path, const char *name, Capsules in, Capsule
     convolution_prepare(path, &params, scratch);
 
     Arena arena = arena_over(NULL);
-    FastFir fir = fast_fir_take(&arena, (FirShape){filters, depth, 2 * (size_t)in.size, patches});
-    double products = (double)(fir.count * fir.taps * fir.width * filters * (patches >> fir.steps));
+    FastFir fir = fast_fir_take(&arena, (FirShape){filters, depth, 2 * (size_t)in.size, patches, 2});
+    double products = (double)(fir.count * fir.taps * fir.width * filters * (patches / fir.block));
     printf("%s\t%f\t%f\n", name, FASTEST_MS(convolution_s8(path, &params, input, output, scratch)),
            products * (fir.is_paired ? PEAK_MS(PAIR MULTIPLY) / 32 : PEAK_MS(MULTIPLY) / 16));
 }

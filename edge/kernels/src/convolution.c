@@ -8,7 +8,6 @@
 #include "fast_fir.h"
 
 #define STRETCH_PATCHES 64
-#define SPLIT_STRETCH_PATCHES 128 /* Subfilters have more weights to fetch for each stretch. */
 
 typedef struct {
     size_t depth, filters; /* Both padded. */
@@ -37,9 +36,10 @@ static Buffers buffers_over(const ConvolutionParams *params, bool is_split, void
                  .step = (size_t)params->options.stride * (size_t)params->input.size};
     Arena arena = arena_over(scratch);
     if (is_split) {
-        b.positions = pool < SPLIT_STRETCH_PATCHES ? SPLIT_STRETCH_PATCHES / pool : 1;
-        FirShape shape = {(size_t)params->output.size, depth_of(params), b.step, b.positions * pool};
+        size_t patches = (size_t)params->output.count * pool;
+        FirShape shape = {(size_t)params->output.size, depth_of(params), b.step, patches, pool};
         b.fir = fast_fir_take(&arena, shape);
+        b.positions = b.fir.most_blocks * b.fir.block / pool;
         b.stretch = arena_take(&arena, 1, b.fir.sequence_length, sizeof(int8_t));
         b.sums = b.fir.sums;
     } else {
@@ -121,7 +121,7 @@ void convolution_prepare(const Path *path, const ConvolutionParams *params, void
     }
 }
 
-/* Copies one batch's input from `start`, which may lie before its beginning, under the patches. */
+/* The patches over one batch's input from `start`. They lie in a copy if it must be padded or shifted. */
 static Patches load_stretch(const Path *path, const ConvolutionParams *params, const Buffers *b,
                             const int8_t *input, ptrdiff_t start, size_t count) {
     Patches patches = {b->stretch, round_up(count, PATCH_GROUP), b->depth, b->step};
@@ -129,6 +129,10 @@ static Patches load_stretch(const Path *path, const ConvolutionParams *params, c
         path->convolve ? (patches.count - 1) * patches.step + patches.depth : b->fir.sequence_length;
     size_t before = start < 0 ? (size_t)-start : 0, from = start < 0 ? 0 : (size_t)start;
     size_t inside = smaller(wanted - before, (size_t)params->input.count * (size_t)params->input.size - from);
+    if (inside == wanted && !path->patch_shift) {
+        patches.bytes = input + from;
+        return patches;
+    }
     uint8_t *to = (uint8_t *)b->stretch, shift = path->patch_shift;
     memset(to, params->input.zero_point + shift, before);
     for (size_t at = 0; at < inside; at++)
@@ -141,7 +145,7 @@ static void filter_stretch(const Path *path, const ConvolutionParams *params, co
                            Patches patches, size_t positions, int8_t *output) {
     size_t size = (size_t)params->output.size, pool = (size_t)params->options.pool;
     if (!path->convolve)
-        fast_fir_load(&b->fir, path, b->stretch, (int16_t)params->input.zero_point, positions * pool);
+        fast_fir_load(&b->fir, path, patches.bytes, (int16_t)params->input.zero_point, positions * pool);
     for (size_t f = 0; f < size; f += FILTER_GROUP) {
         Filters filters = {.gains = b->gains + f,
                            .biases = b->biases + f,

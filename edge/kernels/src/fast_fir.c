@@ -1,29 +1,39 @@
 #include "fast_fir.h"
 
+#include "toom_cook.h"
+
 #define PAIRED_WIDTH 32 /* In narrower rows, the inputs' own products cost what pairing saves. */
 #define READ_AHEAD 2    /* NEON loads four inputs to use two. */
+#define STRETCH_BLOCKS 24 /* With fewer, fetching the weights sets the pace; with more, fetching the sums. */
+#define LARGEST_BLOCK (1 << MOST_FIR_STEPS)
+#define MOST_SUBFILTERS 81 /* 3^MOST_FIR_STEPS */
 
-/* Where one subfilter reads and writes. Of `sums`, the first 2^steps slots are a block's outputs, and as many
- * more hold the parts that outputs share. */
-typedef struct Place {
-    size_t sequence, row;
+/* Where one subfilter reads and writes. Of `sums`, the first `block` slots are a block's outputs, and the
+ * rest hold the parts that outputs share. */
+typedef struct {
+    size_t input;
     size_t slot, sources[MOST_FIR_STEPS], source_count;
-    unsigned taps; /* A bit for each of 2^steps neighbouring taps that goes into one of the subfilter's. */
-    int sign;
+    int32_t tap_gains[LARGEST_BLOCK]; /* Of the neighbouring taps that go into one of the subfilter's. */
 } Place;
 
 static size_t parts(size_t whole, size_t part) { return (whole + part - 1) / part; }
-static size_t block_of(const FastFir *fir) { return (size_t)1 << fir->steps; }
 static size_t blocks_for(const FastFir *fir, size_t patches) {
-    return round_up(parts(patches, block_of(fir)), BLOCK_GROUP);
+    return round_up(parts(patches, fir->block), BLOCK_GROUP);
 }
 static size_t weights_each(const FastFir *fir) { return fir->taps * fir->width * FILTER_GROUP; }
+static size_t slot_length(const FastFir *fir) { return fir->most_blocks * FILTER_GROUP; }
 
 /* A step pays while it saves more products than the padding of the taps and the joining of sums cost. */
 static void choose_steps(FastFir *fir) {
     const size_t joining = 4; /* A subfilter's cost beyond its products, in products. */
     fir->taps = parts(fir->shape.depth, fir->shape.step);
-    for (fir->count = 1; fir->steps < MOST_FIR_STEPS; fir->steps++, fir->count *= 3) {
+    fir->is_toom_cook = fir->shape.step % PAIRED_WIDTH == 0 && fir->taps > 2 && fir->taps <= TOOM_TAPS &&
+                        fir->shape.depth <= TOOM_MOST_DEPTH;
+    if (fir->is_toom_cook) {
+        fir->block = TOOM_OUTPUTS, fir->count = TOOM_POINTS, fir->taps = 1;
+        return;
+    }
+    for (fir->block = fir->count = 1; fir->block < LARGEST_BLOCK; fir->block *= 2, fir->count *= 3) {
         size_t halved = parts(fir->taps, 2);
         if (3 * (halved * fir->width + joining) >= 2 * (fir->taps * fir->width + joining))
             break;
@@ -35,84 +45,126 @@ FastFir fast_fir_take(Arena *arena, FirShape shape) {
     FastFir fir = {.shape = shape, .width = round_up(shape.step < shape.depth ? shape.step : shape.depth, 2)};
     fir.is_paired = fir.width % PAIRED_WIDTH == 0;
     choose_steps(&fir);
-    fir.most_blocks = blocks_for(&fir, shape.most_patches);
-    size_t subfilters = parts(shape.filters, FILTER_GROUP) * fir.count, block = block_of(&fir);
-    uint64_t last_row = (uint64_t)((fir.most_blocks + fir.taps) * block - 2) * shape.step;
+    size_t usual = shape.patches < STRETCH_BLOCKS * fir.block ? shape.patches : STRETCH_BLOCKS * fir.block;
+    fir.most_blocks = blocks_for(&fir, usual < shape.pool ? shape.pool : usual);
+    size_t subfilters = parts(shape.filters, FILTER_GROUP) * fir.count;
+    size_t reach = fir.is_toom_cook ? TOOM_TAPS : fir.taps * fir.block;
+    uint64_t last_row = (uint64_t)(fir.most_blocks * fir.block + reach - 2) * shape.step;
     uint64_t length = (last_row + fir.width + READ_AHEAD + LANES - 1) / LANES * LANES;
     fir.sequence_length = (size_t)length;
-    fir.places = arena_take(arena, 1, fir.count, sizeof(Place));
+    fir.subfilters = arena_take(arena, 1, subfilters, sizeof(Subfilter));
     fir.weights = arena_take(arena, subfilters, weights_each(&fir), sizeof(int16_t));
     fir.filter_terms = arena_take(arena, subfilters, FILTER_GROUP, sizeof(int32_t));
     fir.block_terms = arena_take(arena, fir.count, fir.most_blocks, sizeof(int32_t));
-    fir.sequences = arena_take(arena, block, length, sizeof(int16_t));
-    fir.sums = arena_take(arena, 2 * fir.most_blocks * block, FILTER_GROUP, sizeof(int32_t));
+    fir.sequences = arena_take(arena, fir.is_toom_cook ? 1 : fir.block, length, sizeof(int16_t));
+    if (fir.is_toom_cook)
+        fir.at_points = arena_take(arena, fir.count * fir.most_blocks, fir.width, sizeof(int16_t));
+    size_t slots = fir.block + (fir.is_toom_cook ? fir.count : fir.block);
+    fir.sums = arena_take(arena, slots, slot_length(&fir), sizeof(int32_t));
     return fir;
 }
 
 /* Lists the subfilters of one filter, each after those whose sums it starts from. Nothing is ever decimated:
  * at each step, neighbouring rows, taps and outputs just lie twice as far `apart`. */
 static Place *split(const FastFir *fir, Place whole, size_t apart, Place *list) {
-    if (apart == block_of(fir)) {
+    if (apart == fir->block) {
         *list = whole;
         return list + 1;
     }
     Place shared = whole, even = whole;
-    shared.row += apart;
-    shared.slot = block_of(fir) + apart; /* No other step's slots have this lowest bit. */
+    shared.input += apart * fir->shape.step;
+    shared.slot = fir->block + apart; /* No other step's slots have this lowest bit. */
     shared.source_count = 0;
-    shared.taps |= whole.taps << apart;
 
-    even.sequence += apart;
+    even.input += apart * fir->sequence_length;
     even.sources[even.source_count++] = shared.slot;
 
     Place odd = even;
-    odd.row += apart;
+    odd.input += apart * fir->shape.step;
     odd.slot += apart;
     for (size_t n = 0; n < whole.source_count; n++)
         odd.sources[n] += apart;
-    odd.taps <<= apart;
-    odd.sign = -whole.sign;
+
+    for (size_t n = 0; n < LARGEST_BLOCK; n++) {
+        int32_t later = n < apart ? 0 : whole.tap_gains[n - apart];
+        shared.tap_gains[n] += later;
+        odd.tap_gains[n] = -later;
+    }
 
     list = split(fir, shared, 2 * apart, list);
     list = split(fir, even, 2 * apart, list);
     return split(fir, odd, 2 * apart, list);
 }
 
+static void list_points(const FastFir *fir, Place *list) {
+    for (size_t p = 0; p < TOOM_POINTS; p++) {
+        list[p] = (Place){.input = p * fir->most_blocks * fir->width, .slot = fir->block + p};
+        for (size_t tap = 0; tap < TOOM_TAPS; tap++)
+            list[p].tap_gains[tap] = toom_tap_gain(TOOM_POINT[p], tap);
+    }
+}
+
 static int16_t subfilter_weight(const FastFir *fir, const Place *place, const int8_t *filter, size_t tap,
                                 size_t element) {
     int weight = 0;
-    for (size_t n = 0; n < block_of(fir); n++) {
-        size_t d = (tap * block_of(fir) + n) * fir->shape.step + element;
-        if (place->taps >> n & 1 && element < fir->shape.step && d < fir->shape.depth)
-            weight += place->sign * filter[d];
+    for (size_t n = 0; n < fir->block; n++) {
+        size_t d = (tap * fir->block + n) * fir->shape.step + element;
+        if (element < fir->shape.step && d < fir->shape.depth)
+            weight += place->tap_gains[n] * filter[d];
     }
     return (int16_t)weight;
 }
 
-void fast_fir_prepare(const FastFir *fir, const Path *path, const int8_t *weights) {
-    split(fir, (Place){.taps = 1, .sign = 1}, 1, fir->places);
-    size_t run = path->weight_run, half = fir->width / 2;
-    for (size_t f = 0; f < fir->shape.filters; f++, weights += fir->shape.depth)
-        for (size_t p = 0; p < fir->count; p++) {
-            size_t subfilter = f / FILTER_GROUP * fir->count + p;
-            int16_t *first = fir->weights + subfilter * weights_each(fir) + f % FILTER_GROUP * run;
-            uint32_t own_products = 0;
-            for (size_t d = 0; d < fir->taps * fir->width; d++) {
-                size_t element = d % fir->width, runs = element / run;
-                bool is_second = fir->is_paired && runs % 2;
-                if (fir->is_paired)
-                    element = runs / 2 * run + element % run + (is_second ? half : 0);
-                int16_t *weight = first + d / run * run * FILTER_GROUP + d % run;
-                *weight = subfilter_weight(fir, fir->places + p, weights, d / fir->width, element);
-                if (is_second)
-                    own_products += (uint32_t)(*weight * *(weight - run * FILTER_GROUP));
-            }
-            fir->filter_terms[subfilter * FILTER_GROUP + f % FILTER_GROUP] = (int32_t)-own_products;
-        }
+/* Returns the filter's term. `first` is where its first weight goes. */
+static int32_t lay_out_weights(const FastFir *fir, size_t run, const Place *place, const int8_t *filter,
+                               int16_t *first) {
+    uint32_t own_products = 0;
+    for (size_t d = 0; d < fir->taps * fir->width; d++) {
+        size_t element = d % fir->width, runs = element / run;
+        bool is_second = fir->is_paired && runs % 2;
+        if (fir->is_paired)
+            element = runs / 2 * run + element % run + (is_second ? fir->width / 2 : 0);
+        int16_t *weight = first + d / run * run * FILTER_GROUP + d % run;
+        *weight = subfilter_weight(fir, place, filter, d / fir->width, element);
+        if (is_second)
+            own_products += (uint32_t)(*weight * *(weight - run * FILTER_GROUP));
+    }
+    return (int32_t)-own_products;
 }
 
-static const int16_t *inputs_of(const FastFir *fir, const Place *place) {
-    return fir->sequences + place->sequence * fir->sequence_length + place->row * fir->shape.step;
+static Subfilter subfilter_at(const FastFir *fir, const Place *place, size_t number) {
+    /* Outputs go in their order in time, and shared parts a slot at a time. */
+    bool is_output = place->slot < fir->block;
+    Subfilter sub = {.inputs = (fir->is_toom_cook ? fir->at_points : fir->sequences) + place->input,
+                     .weights = fir->weights + number * weights_each(fir),
+                     .source_count = place->source_count,
+                     .taps = fir->taps,
+                     .width = fir->width,
+                     .spacing = fir->is_toom_cook ? fir->width : fir->block * fir->shape.step,
+                     .sums = fir->sums + place->slot * (is_output ? FILTER_GROUP : slot_length(fir)),
+                     .sum_spacing = (is_output ? fir->block : 1) * FILTER_GROUP,
+                     .filter_terms = fir->filter_terms + number * FILTER_GROUP,
+                     .block_terms = fir->block_terms + number % fir->count * fir->most_blocks};
+    for (size_t n = 0; n < place->source_count; n++)
+        sub.sources[n] = fir->sums + place->sources[n] * slot_length(fir);
+    return sub;
+}
+
+void fast_fir_prepare(const FastFir *fir, const Path *path, const int8_t *weights) {
+    Place places[MOST_SUBFILTERS];
+    if (fir->is_toom_cook)
+        list_points(fir, places);
+    else
+        split(fir, (Place){.tap_gains = {1}}, 1, places);
+    for (size_t f = 0; f < fir->shape.filters; f++, weights += fir->shape.depth)
+        for (size_t p = 0; p < fir->count; p++) {
+            size_t number = f / FILTER_GROUP * fir->count + p, lane = f % FILTER_GROUP;
+            int16_t *first = fir->weights + number * weights_each(fir) + lane * path->weight_run;
+            fir->filter_terms[number * FILTER_GROUP + lane] =
+                lay_out_weights(fir, path->weight_run, places + p, weights, first);
+            if (!lane)
+                fir->subfilters[number] = subfilter_at(fir, places + p, number);
+        }
 }
 
 static void subtract(const int16_t *a, const int16_t *b, size_t count, int16_t *restrict out) {
@@ -121,11 +173,14 @@ static void subtract(const int16_t *a, const int16_t *b, size_t count, int16_t *
         out[at] = (int16_t)(a[at] - b[at]);
 }
 
-static Subfilter subfilter_for(const FastFir *fir, size_t patches) {
-    return (Subfilter){.blocks = blocks_for(fir, patches),
-                       .taps = fir->taps,
-                       .width = fir->width,
-                       .spacing = block_of(fir) * fir->shape.step};
+static void take_differences(const FastFir *fir) {
+    size_t length = fir->sequence_length;
+    for (size_t apart = 1; apart < fir->block; apart *= 2)
+        for (size_t n = 0; n < apart; n++) {
+            const int16_t *from = fir->sequences + n * length;
+            size_t shift = apart * fir->shape.step;
+            subtract(from, from + shift, length - shift, fir->sequences + (n + apart) * length);
+        }
 }
 
 static void plain_own_products(const Subfilter *sub, int32_t *block_terms) {
@@ -142,39 +197,27 @@ static void plain_own_products(const Subfilter *sub, int32_t *block_terms) {
 
 void fast_fir_load(const FastFir *fir, const Path *path, const int8_t *levels, int16_t zero_point,
                    size_t patches) {
-    size_t length = fir->sequence_length;
-    path->widen(levels, length, zero_point, fir->sequences);
-    for (size_t apart = 1; apart < block_of(fir); apart *= 2)
-        for (size_t n = 0; n < apart; n++) {
-            const int16_t *from = fir->sequences + n * length;
-            size_t shift = apart * fir->shape.step;
-            subtract(from, from + shift, length - shift, fir->sequences + (n + apart) * length);
-        }
-    Subfilter sub = subfilter_for(fir, patches);
+    size_t blocks = blocks_for(fir, patches);
+    path->widen(levels, fir->sequence_length, zero_point, fir->sequences);
+    if (fir->is_toom_cook)
+        path->toom_split(fir->sequences, fir->width, blocks, fir->at_points, fir->most_blocks * fir->width);
+    else
+        take_differences(fir);
     for (size_t p = 0; fir->is_paired && p < fir->count; p++) {
-        sub.inputs = inputs_of(fir, fir->places + p);
+        Subfilter *sub = fir->subfilters + p;
+        sub->blocks = blocks;
         (path->own_products ? path->own_products
-                            : plain_own_products)(&sub, fir->block_terms + p * fir->most_blocks);
+                            : plain_own_products)(sub, fir->block_terms + p * fir->most_blocks);
     }
 }
 
 void fast_fir_sum(const FastFir *fir, const Path *path, size_t first, size_t patches) {
-    size_t block = block_of(fir), slot_length = fir->most_blocks * FILTER_GROUP;
-    Subfilter sub = subfilter_for(fir, patches);
-    for (size_t p = 0; p < fir->count; p++) {
-        const Place *place = fir->places + p;
-        size_t subfilter = first / FILTER_GROUP * fir->count + p;
-        sub.inputs = inputs_of(fir, place);
-        sub.weights = fir->weights + subfilter * weights_each(fir);
-        sub.filter_terms = fir->filter_terms + subfilter * FILTER_GROUP;
-        sub.block_terms = fir->block_terms + p * fir->most_blocks;
-        sub.source_count = place->source_count;
-        for (size_t n = 0; n < place->source_count; n++)
-            sub.sources[n] = fir->sums + place->sources[n] * slot_length;
-        /* Outputs go in their order in time, and shared parts a slot at a time. */
-        bool is_output = place->slot < block;
-        sub.sum_spacing = (is_output ? block : 1) * FILTER_GROUP;
-        int32_t *sums = fir->sums + place->slot * (is_output ? FILTER_GROUP : slot_length);
-        (fir->is_paired ? path->subfilter_paired : path->subfilter)(&sub, sums);
+    size_t blocks = blocks_for(fir, patches);
+    Subfilter *sub = fir->subfilters + first / FILTER_GROUP * fir->count;
+    for (const Subfilter *end = sub + fir->count; sub < end; sub++) {
+        sub->blocks = blocks;
+        (fir->is_paired ? path->subfilter_paired : path->subfilter)(sub);
     }
+    if (fir->is_toom_cook)
+        path->toom_join(fir->sums + fir->block * slot_length(fir), slot_length(fir), blocks, fir->sums);
 }

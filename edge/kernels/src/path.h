@@ -65,6 +65,7 @@ typedef struct {
     const int16_t *weights; /* [taps * width / weight_run][FILTER_GROUP][weight_run] */
     const int32_t *sources[MOST_FIR_STEPS]; /* Each [blocks][FILTER_GROUP] */
     size_t source_count, blocks, taps, width, spacing;
+    int32_t *sums;
     size_t sum_spacing;                        /* From one i to the next. */
     const int32_t *filter_terms, *block_terms; /* For `subfilter_paired`. */
 } Subfilter;
@@ -108,15 +109,19 @@ typedef struct {
 
     /* Only where `convolve` is NULL. Their twin is the plain path's `convolve`, which splits nothing. */
     size_t weight_run; /* How many neighbouring weights of a filter one lane takes: 1 or 2. */
-    void (*subfilter)(const Subfilter *sub, int32_t *sums);
+    void (*subfilter)(const Subfilter *sub);
     /* The same sums by Winograd's inner product, as many processors add faster than they multiply. Each
      * element a of a row's first half is paired with the element b that lies half a row further:
      *
      *     wa xa + wb xb = (xa + wb) (xb + wa) - wa wb - xa xb
      *
      * The last two terms come ready summed, as filter_terms[f] and block_terms[i]. Runs of weights from the
-     * two halves take turns. */
-    void (*subfilter_paired)(const Subfilter *sub, int32_t *sums);
+     * two halves take turns. The width is a multiple of 2 LANES. */
+    void (*subfilter_paired)(const Subfilter *sub);
+    /* out[p * apart + i * width] = M_p . (the rows from TOOM_OUTPUTS i on), as in toom_cook.h */
+    void (*toom_split)(const int16_t *rows, size_t width, size_t blocks, int16_t *out, size_t apart);
+    /* The sums of each block's outputs, from those of its points at products[p * apart + i * FILTER_GROUP] */
+    void (*toom_join)(const int32_t *products, size_t apart, size_t blocks, int32_t *sums);
 
     /* The rest are shortcuts, and NULL on a path that gains nothing by them. */
 

@@ -19,7 +19,12 @@ AVX2 __m256i high_half(__m256i shorts) { return _mm256_cvtepi16_epi32(_mm256_ext
 AVX2 __m256 scaled(__m256i ints, __m256 gain) { return _mm256_mul_ps(_mm256_cvtepi32_ps(ints), gain); }
 
 AVX2 Sums products(__m256i a, __m256i b) { return (Sums)_mm256_madd_epi16(a, b); }
-AVX2 Sums pair_sums(Sums a, Sums b) { return (Sums)_mm256_hadd_epi32((__m256i)a, (__m256i)b); }
+
+/* As _mm256_hadd_epi32, which takes twice as long on AMD's processors. */
+AVX2 Sums pair_sums(Sums a, Sums b) {
+    return (Sums)_mm256_add_epi32((__m256i)_mm256_shuffle_ps((__m256)a, (__m256)b, 0x88),
+                                  (__m256i)_mm256_shuffle_ps((__m256)a, (__m256)b, 0xDD));
+}
 
 AVX2 void add_into(float *sums, __m256i ints) {
     _mm256_storeu_ps(sums, _mm256_add_ps(_mm256_loadu_ps(sums), _mm256_cvtepi32_ps(ints)));
@@ -49,9 +54,11 @@ AVX2 void narrow(TileRows tile, const float *gains, int16_t zero_point, int8_t *
     for (size_t i = 0; i < tile.rows; i++) {
         __m256 gain = _mm256_set1_ps(gains[i]);
         for (size_t at = i * tile.columns; at < (i + 1) * tile.columns; at += LANES) {
-            __m256i in = load(tile.data + at);
-            __m256i levels = to_shorts(scaled(low_half(in), gain), scaled(high_half(in), gain));
-            levels = _mm256_adds_epi16(levels, zero);
+            /* Unpacking and packing both keep to their half of a vector, so the order comes out right. */
+            __m256i in = load(tile.data + at), signs = _mm256_srai_epi16(in, 15);
+            __m256i low = _mm256_cvtps_epi32(scaled(_mm256_unpacklo_epi16(in, signs), gain));
+            __m256i high = _mm256_cvtps_epi32(scaled(_mm256_unpackhi_epi16(in, signs), gain));
+            __m256i levels = _mm256_adds_epi16(_mm256_packs_epi32(low, high), zero);
             _mm_storeu_si128((void *)(out + at), _mm_packs_epi16(_mm256_castsi256_si128(levels),
                                                                  _mm256_extracti128_si256(levels, 1)));
         }
@@ -92,6 +99,7 @@ AVX2 void add_weighted(TileRows tile, ShortMatrix weights, float *sums) {
     for (size_t j = 0; j < weights.rows; j += OUTPUT_GROUP)
         for (size_t d = 0; d < tile.columns; d += LANES) {
             Sums low[OUTPUT_GROUP] = {0}, high[OUTPUT_GROUP] = {0};
+#pragma GCC unroll 4
             for (size_t i = 0; i < tile.rows; i += 2) {
                 __m256i first = load(tile.data + i * tile.columns + d);
                 __m256i second = load(tile.data + (i + 1) * tile.columns + d);
@@ -117,6 +125,7 @@ AVX2 void project(TileRows tile, ShortMatrix probes, const float *gains, float *
         __m256 gain = _mm256_set_m128(_mm_set1_ps(gains[j + 1]), _mm_set1_ps(gains[j]));
         for (size_t i = 0; i < tile.rows; i += 4) {
             Sums sums[8] = {0};
+#pragma GCC unroll 4
             for (size_t d = 0; d < tile.columns; d += LANES) {
                 __m256i first = load(probes.data + j * tile.columns + d);
                 __m256i second = load(probes.data + (j + 1) * tile.columns + d);
@@ -208,6 +217,9 @@ AVX2 void softmax(FloatMatrix logits) {
 typedef uint32_t Wrapping __attribute__((vector_size(32)));
 #define AVX2_PART AVX2 __attribute__((always_inline)) /* So that the running sums stay in registers. */
 
+/* Hides where a pointer came from. GCC would otherwise hold every address or weight of a loop, and spill. */
+#define FORGET_ORIGIN(pointer) __asm__ volatile("" : "+r"(pointer))
+
 AVX2_PART Wrapping load_sums(const int32_t *from) { return (Wrapping)_mm256_loadu_si256((const void *)from); }
 AVX2_PART __m256i repeated(const void *word) { return _mm256_set1_epi32(word_at(word)); }
 
@@ -218,10 +230,21 @@ AVX2_PART __m256i load_once(const int16_t *from) {
     return weights;
 }
 
+/* GCC would otherwise put the additions of an unrolled loop off until its end, and spill the products. */
+AVX2_PART void add_now(Wrapping *running, Sums terms) {
+    *running += (Wrapping)terms;
+    __asm__ volatile("" : "+x"(*running));
+}
+
 AVX2_PART void add_sources(const Subfilter *sub, size_t block, Wrapping running[2][4]) {
-    for (size_t source = 0; source < sub->source_count; source++)
+    UNROLLED_FOR (size_t source = 0; source < MOST_FIR_STEPS; source++) {
+        if (source == sub->source_count)
+            break;
+        const int32_t *from = sub->sources[source] + block * FILTER_GROUP;
+        FORGET_ORIGIN(from);
         UNROLLED_FOR (size_t n = 0; n < 8; n++)
-            running[n / 4][n % 4] += load_sums(sub->sources[source] + block * FILTER_GROUP + 8 * n);
+            running[n / 4][n % 4] += load_sums(from + 8 * n);
+    }
 }
 
 AVX2_PART void store_sums(Wrapping running[2][4], int32_t *to, size_t spacing) {
@@ -230,54 +253,68 @@ AVX2_PART void store_sums(Wrapping running[2][4], int32_t *to, size_t spacing) {
 }
 
 /* Two blocks meet all the filters at a time. */
-AVX2_PART void subfilter_of_width(const Subfilter *sub, size_t width, int32_t *sums) {
-    const size_t spacing = sub->spacing, taps = sub->taps;
-    for (size_t i = 0; i < sub->blocks; i += 2) {
-        Wrapping running[2][4] = {0};
-        const int16_t *weights = sub->weights, *row = sub->inputs + i * spacing;
-        add_sources(sub, i, running);
-        for (size_t tap = 0; tap < taps; tap++, row += spacing)
-            for (size_t e = 0; e < width; e += 2, weights += 2 * FILTER_GROUP) {
-                __m256i first = repeated(row + e), second = repeated(row + spacing + e);
-                UNROLLED_FOR (size_t n = 0; n < 4; n++) {
-                    __m256i w = load_once(weights + LANES * n);
-                    running[0][n] += (Wrapping)products(w, first);
-                    running[1][n] += (Wrapping)products(w, second);
-                }
-            }
-        store_sums(running, sums + i * sub->sum_spacing, sub->sum_spacing);
+AVX2_PART void add_pair(const int16_t *weights, const int16_t *row, size_t spacing, Wrapping running[2][4]) {
+    __m256i first = repeated(row), second = repeated(row + spacing);
+    UNROLLED_FOR (size_t n = 0; n < 4; n++) {
+        __m256i w = load_once(weights + LANES * n);
+        add_now(&running[0][n], products(w, first));
+        add_now(&running[1][n], products(w, second));
     }
 }
 
-AVX2 void subfilter(const Subfilter *sub, int32_t *sums) {
-    if (sub->width == 2) /* One channel. A loop of one turn would cost more than its body. */
-        subfilter_of_width(sub, 2, sums);
-    else
-        subfilter_of_width(sub, sub->width, sums);
+AVX2_PART void subfilter_shaped(const Subfilter *shared, size_t width, size_t taps) {
+    const Subfilter sub = *shared; /* A copy, which no store can change. */
+    for (size_t i = 0; i < sub.blocks; i += 2) {
+        Wrapping running[2][4] = {0};
+        const int16_t *weights = sub.weights, *row = sub.inputs + i * sub.spacing;
+        FORGET_ORIGIN(weights);
+        add_sources(&sub, i, running);
+        for (size_t tap = 0; tap < taps; tap++, row += sub.spacing)
+            for (size_t e = 0; e < width; e += 2, weights += 2 * FILTER_GROUP)
+                add_pair(weights, row + e, sub.spacing, running);
+        store_sums(running, sub.sums + i * sub.sum_spacing, sub.sum_spacing);
+    }
 }
 
-AVX2 void subfilter_paired(const Subfilter *sub, int32_t *sums) {
-    const size_t half = sub->width / 2, spacing = sub->spacing, taps = sub->taps;
-    for (size_t i = 0; i < sub->blocks; i += 2) {
+#define WIDE_LAYER_TAPS 5 /* What the fast-FIR steps leave of ECCN's 150 taps. */
+
+/* With one channel, a loop costs nearly as much as its body. Constants let the compiler remove the loops. */
+AVX2 void subfilter(const Subfilter *sub) {
+    if (sub->width != 2)
+        subfilter_shaped(sub, sub->width, sub->taps);
+    else if (sub->taps == WIDE_LAYER_TAPS)
+        subfilter_shaped(sub, 2, WIDE_LAYER_TAPS);
+    else
+        subfilter_shaped(sub, 2, sub->taps);
+}
+
+AVX2_PART void add_two_pairs(const int16_t *weights, const int16_t *row, size_t half, size_t spacing,
+                             Wrapping running[2][4]) {
+    const __m256i xa[] = {repeated(row), repeated(row + spacing)};
+    const __m256i xb[] = {repeated(row + half), repeated(row + spacing + half)};
+    UNROLLED_FOR (size_t n = 0; n < 4; n++) {
+        __m256i wa = load_once(weights + LANES * n), wb = load_once(weights + 2 * FILTER_GROUP + LANES * n);
+        UNROLLED_FOR (size_t b = 0; b < 2; b++)
+            add_now(&running[b][n], products(_mm256_add_epi16(xa[b], wb), _mm256_add_epi16(xb[b], wa)));
+    }
+}
+
+AVX2 void subfilter_paired(const Subfilter *shared) {
+    const Subfilter sub = *shared;
+    const size_t half = sub.width / 2;
+    for (size_t i = 0; i < sub.blocks; i += 2) {
         Wrapping running[2][4];
-        const int16_t *weights = sub->weights, *row = sub->inputs + i * spacing;
+        const int16_t *weights = sub.weights, *row = sub.inputs + i * sub.spacing;
         UNROLLED_FOR (size_t n = 0; n < 8; n++)
             running[n / 4][n % 4] =
-                load_sums(sub->filter_terms + n % 4 * 8) + (Wrapping)repeated(sub->block_terms + i + n / 4);
-        add_sources(sub, i, running);
-        for (size_t tap = 0; tap < taps; tap++, row += spacing)
-            for (size_t e = 0; e < half; e += 2, weights += 4 * FILTER_GROUP) {
-                const __m256i xa[] = {repeated(row + e), repeated(row + spacing + e)};
-                const __m256i xb[] = {repeated(row + half + e), repeated(row + spacing + half + e)};
-                UNROLLED_FOR (size_t n = 0; n < 4; n++) {
-                    __m256i wa = load_once(weights + LANES * n);
-                    __m256i wb = load_once(weights + 2 * FILTER_GROUP + LANES * n);
-                    UNROLLED_FOR (size_t b = 0; b < 2; b++)
-                        running[b][n] +=
-                            (Wrapping)products(_mm256_add_epi16(xa[b], wb), _mm256_add_epi16(xb[b], wa));
-                }
+                load_sums(sub.filter_terms + n % 4 * 8) + (Wrapping)repeated(sub.block_terms + i + n / 4);
+        add_sources(&sub, i, running);
+        for (size_t tap = 0; tap < sub.taps; tap++, row += sub.spacing)
+            for (const int16_t *from = row; from < row + half; from += LANES) {
+                UNROLLED_FOR (size_t e = 0; e < LANES; e += 2, weights += 4 * FILTER_GROUP)
+                    add_two_pairs(weights, from + e, half, sub.spacing, running);
             }
-        store_sums(running, sums + i * sub->sum_spacing, sub->sum_spacing);
+        store_sums(running, sub.sums + i * sub.sum_spacing, sub.sum_spacing);
     }
 }
 
@@ -298,27 +335,45 @@ AVX2 void own_products(const Subfilter *sub, int32_t *block_terms) {
     }
 }
 
-AVX2 void activate(const int32_t *sums, size_t count, const Filters *shared, int8_t *out, size_t step) {
+#define TARGET AVX2
+#define VECTOR_BYTES 32
+#include "toom_cook_lanes.h"
+
+AVX2_PART void activate_pooled(const int32_t *sums, size_t count, size_t pool, const Filters *shared,
+                               int8_t *out, size_t step) {
     const Filters filters = *shared; /* A copy, which no store to `out` can change. */
-    for (size_t i = 0; i < count; i++, out += step) {
-        __m256i largest[4];
-        __m256 values[4];
+    __m256 gains[4], biases[4];
+    UNROLLED_FOR (size_t n = 0; n < 4; n++) {
+        gains[n] = _mm256_loadu_ps(filters.gains + 8 * n);
+        biases[n] = _mm256_loadu_ps(filters.biases + 8 * n);
+    }
+    for (size_t i = 0; i < count; i++, out += step, sums += pool * FILTER_GROUP) {
+        __m256i largest[4], ints[4];
         UNROLLED_FOR (size_t n = 0; n < 4; n++)
-            largest[n] = _mm256_set1_epi32(INT32_MIN);
-        for (size_t r = 0; r < filters.pool; r++, sums += FILTER_GROUP)
+            largest[n] = (__m256i)load_sums(sums + 8 * n);
+        for (size_t r = 1; r < pool; r++)
             UNROLLED_FOR (size_t n = 0; n < 4; n++)
-                largest[n] = _mm256_max_epi32(largest[n], _mm256_loadu_si256((const void *)(sums + 8 * n)));
+                largest[n] =
+                    _mm256_max_epi32(largest[n], (__m256i)load_sums(sums + r * FILTER_GROUP + 8 * n));
         UNROLLED_FOR (size_t n = 0; n < 4; n++) {
-            __m256 x = _mm256_fmadd_ps(_mm256_cvtepi32_ps(largest[n]), _mm256_loadu_ps(filters.gains + 8 * n),
-                                       _mm256_loadu_ps(filters.biases + 8 * n));
+            __m256 x = _mm256_fmadd_ps(_mm256_cvtepi32_ps(largest[n]), gains[n], biases[n]);
             x = _mm256_max_ps(x, _mm256_mul_ps(x, _mm256_set1_ps(filters.slope)));
-            values[n] = _mm256_min_ps(x, _mm256_set1_ps(LEVEL_SPAN)); /* An overflow converts to INT32_MIN. */
+            x = _mm256_min_ps(x, _mm256_set1_ps(LEVEL_SPAN)); /* An overflow converts to INT32_MIN. */
+            ints[n] = _mm256_cvtps_epi32(x);
         }
         __m256i zero = _mm256_set1_epi16(filters.zero_point);
-        __m256i levels = _mm256_packs_epi16(_mm256_adds_epi16(to_shorts(values[0], values[1]), zero),
-                                            _mm256_adds_epi16(to_shorts(values[2], values[3]), zero));
-        _mm256_storeu_si256((void *)out, _mm256_permute4x64_epi64(levels, 0xD8));
+        __m256i levels = _mm256_packs_epi16(_mm256_adds_epi16(_mm256_packs_epi32(ints[0], ints[1]), zero),
+                                            _mm256_adds_epi16(_mm256_packs_epi32(ints[2], ints[3]), zero));
+        const __m256i in_order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+        _mm256_storeu_si256((void *)out, _mm256_permutevar8x32_epi32(levels, in_order));
     }
+}
+
+AVX2 void activate(const int32_t *sums, size_t count, const Filters *filters, int8_t *out, size_t step) {
+    if (filters->pool == 2) /* The usual pool needs no inner loop. */
+        activate_pooled(sums, count, 2, filters, out, step);
+    else
+        activate_pooled(sums, count, filters->pool, filters, out, step);
 }
 
 void use_avx2(Path *path) {
@@ -328,7 +383,7 @@ void use_avx2(Path *path) {
             .add_rows = add_rows, .add_weighted = add_weighted, .project = project, .vote = vote,
             .dot_rows = dot_rows, .mix_rows = mix_rows, .softmax = softmax, .activate = activate,
             .weight_run = 2, .subfilter = subfilter, .subfilter_paired = subfilter_paired,
-            .own_products = own_products,
+            .toom_split = toom_split, .toom_join = toom_join, .own_products = own_products,
         };
 }
 

@@ -268,7 +268,7 @@ NEON_PART void store_sums(const int32x4_t *running, size_t across, int32_t *to, 
     }
 
 /* A few blocks meet sixteen filters at a time. */
-NEON_PART void subfilter_of_width(const Subfilter *sub, size_t width, int32_t *sums) {
+NEON_PART void subfilter_of_width(const Subfilter *sub, size_t width) {
     static const int32_t nothing[RUNNING / 4 * FILTER_GROUP];
     const size_t spacing = sub->spacing, taps = sub->taps;
     for (size_t f = 0; f < FILTER_GROUP; f += 16)
@@ -287,19 +287,19 @@ NEON_PART void subfilter_of_width(const Subfilter *sub, size_t width, int32_t *s
                     ADD_ELEMENT(0)
                     ADD_ELEMENT(1)
                 }
-            store_sums(running, 4, sums + i * sub->sum_spacing + f, sub->sum_spacing);
+            store_sums(running, 4, sub->sums + i * sub->sum_spacing + f, sub->sum_spacing);
         }
 }
 
-NEON void subfilter(const Subfilter *sub, int32_t *sums) {
+NEON void subfilter(const Subfilter *sub) {
     if (sub->width == 2) /* One channel. It needs no loop within a tap. */
-        subfilter_of_width(sub, 2, sums);
+        subfilter_of_width(sub, 2);
     else
-        subfilter_of_width(sub, sub->width, sums);
+        subfilter_of_width(sub, sub->width);
 }
 
 /* All the filters go at once, as each input costs an instruction to repeat across a vector. */
-NEON void subfilter_paired(const Subfilter *sub, int32_t *sums) {
+NEON void subfilter_paired(const Subfilter *sub) {
     const size_t half = sub->width / 2, spacing = sub->spacing, taps = sub->taps;
     for (size_t i = 0; i < sub->blocks; i += RUNNING / 8) {
         int32x4_t running[RUNNING];
@@ -329,9 +329,13 @@ NEON void subfilter_paired(const Subfilter *sub, int32_t *sums) {
                 }
             }
         }
-        store_sums(running, 8, sums + i * sub->sum_spacing, sub->sum_spacing);
+        store_sums(running, 8, sub->sums + i * sub->sum_spacing, sub->sum_spacing);
     }
 }
+
+#define TARGET NEON
+#define VECTOR_BYTES 16
+#include "toom_cook_lanes.h"
 
 NEON void activate(const int32_t *sums, size_t count, const Filters *shared, int8_t *out, size_t step) {
     const Filters filters = *shared; /* A copy, which no store to `out` can change. */
@@ -367,6 +371,7 @@ void use_neon(Path *path) {
         .add_rows = add_rows, .add_weighted = add_weighted, .project = project, .vote = vote,
         .dot_rows = dot_rows, .mix_rows = mix_rows, .softmax = softmax, .activate = activate,
         .weight_run = 1, .subfilter = subfilter, .subfilter_paired = subfilter_paired,
+        .toom_split = toom_split, .toom_join = toom_join,
     };
 }
 

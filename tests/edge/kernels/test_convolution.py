@@ -101,6 +101,49 @@ def test_the_largest_differences_and_summed_weights_stay_exact(convolver, channe
     assert_matches_reference(convolver, case, error=0.001)
 
 
+@pytest.mark.parametrize(("taps", "stride", "channels"), [(3, 1, 32), (4, 1, 96), (7, 2, 16), (13, 4, 8)])
+@pytest.mark.parametrize("pool", [1, 5, 150])
+def test_short_filters_on_wide_rows_match_the_reference(convolver, taps, stride, channels, pool):
+    case = convolution((2, 310 * stride, channels), 33, taps, stride=stride, pool=pool, padding=2)
+    assert_matches_reference(convolver, replace(case, zero_point=100), error=0.001)
+
+
+@pytest.mark.parametrize("zero_point", [-128, 127])
+def test_every_extreme_of_toom_cook_stays_exact(convolver, zero_point):
+    # A block reads nine rows, so these are the largest and smallest values at every point.
+    is_high = (np.arange(512)[:, None] >> np.arange(9)) % 2
+    signs = 1 - 2 * ((np.arange(16)[:, None] >> np.arange(4)) % 2)
+    case = Convolution(
+        np.broadcast_to((255 * is_high - 128)[:, :, None], (512, 9, 32)),
+        zero_point=zero_point,
+        weights=np.broadcast_to(127 * signs[:, None, :, None], (16, 1, 4, 32)),
+        biases=np.zeros(16, int),
+        scale=1 / (127 * 255 * 32),
+        weight_scales=np.array([30.0]),
+        output_scale=1,
+        slope=1,
+        claimed_output_shape=(512, 6, 16),
+    )
+    assert np.ptp(case.expected_levels()) > 200
+    assert_matches_reference(convolver, case, error=0.001)
+
+
+@pytest.mark.parametrize("channels", [2048, 2080])  # Toom-Cook would overflow on the second.
+def test_the_largest_sums_of_four_taps_do_not_overflow(convolver, channels):
+    case = Convolution(
+        np.full((1, 4, channels), 127),
+        zero_point=-128,
+        weights=np.broadcast_to(np.array([127, -127])[:, None, None, None], (2, 1, 4, channels)),
+        biases=np.zeros(2, int),
+        scale=1 / (127 * 255 * channels),
+        weight_scales=np.array([25.0]),
+        output_scale=1,
+        slope=1,
+    )
+    assert np.ptp(case.expected_levels()) > 190
+    assert_matches_reference(convolver, case, error=0.001)
+
+
 @pytest.mark.parametrize(("scale", "output_scale"), [(1e-15, 1e6), (1e6, 1e-15)])
 def test_the_most_extreme_scales_and_biases_give_the_right_answer(convolver, scale, output_scale):
     case = convolution((1, 9, 2), 4, 3, scale=scale, output_scale=output_scale)
