@@ -132,13 +132,21 @@ static int32_t lay_out_weights(const FastFir *fir, size_t run, const Place *plac
     return (int32_t)-own_products;
 }
 
+/* A subfilter's last tap may hold nothing but padding. */
+static size_t taps_needed(const FastFir *fir, const Place *place) {
+    size_t first = (fir->taps - 1) * fir->block;
+    for (const int32_t *gain = place->tap_gains; !*gain; gain++)
+        first++;
+    return first * fir->shape.step < fir->shape.depth ? fir->taps : fir->taps - 1;
+}
+
 static Subfilter subfilter_at(const FastFir *fir, const Place *place, size_t number) {
     /* Outputs go in their order in time, and shared parts a slot at a time. */
     bool is_output = place->slot < fir->block;
     Subfilter sub = {.inputs = (fir->is_toom_cook ? fir->at_points : fir->sequences) + place->input,
                      .weights = fir->weights + number * weights_each(fir),
                      .source_count = place->source_count,
-                     .taps = fir->taps,
+                     .taps = taps_needed(fir, place),
                      .width = fir->width,
                      .spacing = fir->is_toom_cook ? fir->width : fir->block * fir->shape.step,
                      .sums = fir->sums + place->slot * (is_output ? FILTER_GROUP : slot_length(fir)),

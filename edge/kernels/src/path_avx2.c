@@ -268,24 +268,27 @@ AVX2_PART void subfilter_shaped(const Subfilter *shared, size_t width, size_t ta
         Wrapping running[2][4] = {0};
         const int16_t *weights = sub.weights, *row = sub.inputs + i * sub.spacing;
         FORGET_ORIGIN(weights);
-        add_sources(&sub, i, running);
+#pragma GCC unroll 6
         for (size_t tap = 0; tap < taps; tap++, row += sub.spacing)
             for (size_t e = 0; e < width; e += 2, weights += 2 * FILTER_GROUP)
                 add_pair(weights, row + e, sub.spacing, running);
+        add_sources(&sub, i, running); /* Last, so that the first products need no addition. */
         store_sums(running, sub.sums + i * sub.sum_spacing, sub.sum_spacing);
     }
 }
 
-#define WIDE_LAYER_TAPS 5 /* What the fast-FIR steps leave of ECCN's 150 taps. */
+#define MOST_UNROLLED_TAPS 6
 
-/* With one channel, a loop costs nearly as much as its body. Constants let the compiler remove the loops. */
+/* With one channel a loop costs nearly as much as its body, so each short length has code without one. */
 AVX2 void subfilter(const Subfilter *sub) {
     if (sub->width != 2)
         subfilter_shaped(sub, sub->width, sub->taps);
-    else if (sub->taps == WIDE_LAYER_TAPS)
-        subfilter_shaped(sub, 2, WIDE_LAYER_TAPS);
-    else
+    else if (sub->taps > MOST_UNROLLED_TAPS)
         subfilter_shaped(sub, 2, sub->taps);
+    else
+        UNROLLED_FOR (size_t taps = 0; taps <= MOST_UNROLLED_TAPS; taps++)
+            if (sub->taps == taps)
+                subfilter_shaped(sub, 2, taps);
 }
 
 AVX2_PART void add_two_pairs(const int16_t *weights, const int16_t *row, size_t half, size_t spacing,
