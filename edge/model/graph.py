@@ -58,6 +58,8 @@ class Graph:
         self.output = _only_port(self._interpreter.get_output_details(), _FLOAT_OUTPUT_STEP)
         if self.input.is_float != self.output.is_float:
             raise ValueError("the graph's input and output must both be int8, or both float")
+        # A level is its own index: a negative one counts from the end.
+        self._output_values = self.output.dequantise(np.arange(256, dtype=np.uint8).view(np.int8))
 
     def invoke(self, levels: Levels) -> Levels:
         if self.input.is_float:
@@ -67,7 +69,7 @@ class Graph:
     def evaluate(self, values: NDArray[np.floating]) -> NDArray[np.float32]:
         """Raises FloatingPointError if a value is, or leads to, NaN."""
         if not self.input.is_float:
-            return self.output.dequantise(self._call(self.input.quantise(values)))
+            return self._output_values.take(self._call(self.input.quantise(values)))
         output = self._call(np.ascontiguousarray(values, np.float32).reshape(self.input.shape))
         # The input is checked too, as a max pooling or a ReLU can hide a NaN.
         if np.isnan(values).any() or np.isnan(output).any():

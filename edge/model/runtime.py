@@ -20,6 +20,7 @@ class Model:
         self._graph = _checked_graph(file)
         self._running = threading.Lock()
         self.input_shape = self._graph.input.shape
+        self._long_axes = tuple(length for length in self.input_shape if length != 1)
         self.output_shape = self._graph.output.shape[:2]
 
     @classmethod
@@ -36,7 +37,7 @@ class Model:
 
         `features` has `input_shape`, but for axes of length 1. Values beyond an int8 input's range saturate.
         """
-        if [n for n in features.shape if n != 1] != [n for n in self.input_shape if n != 1]:
+        if features.squeeze().shape != self._long_axes:
             raise ModelError(f"{self.name} takes features shaped {self.input_shape}, not {features.shape}.")
         try:
             with self._running:
@@ -47,7 +48,7 @@ class Model:
             ) from error
         # A portable model gives the lengths themselves, as capsules of one element.
         # Rounding can take a length just past 1.
-        lengths: NDArray[np.float32] = np.minimum(np.sqrt(np.square(capsules).sum(axis=-1)), 1)
+        lengths: NDArray[np.float32] = np.minimum(np.sqrt(np.add.reduce(capsules * capsules, -1)), 1)
         return lengths
 
 
