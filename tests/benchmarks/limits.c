@@ -9,7 +9,9 @@
 #include "routing.h"
 
 #define TURNS 20000
-#define MULTIPLY "vpmaddwd %%ymm14, %%ymm15, %%ymm0\n vpaddd %%ymm14, %%ymm15, %%ymm1\n"
+#define MULTIPLY "vpmaddwd %%ymm14, %%ymm15, %%ymm0\n"
+#define ADD "vpaddd %%ymm14, %%ymm15, %%ymm1\n"
+#define TWO_PLAIN MULTIPLY MULTIPLY ADD ADD /* Taken in turn, they fall short of a Zen 3's peak. */
 #define PAIR "vpaddw %%ymm14, %%ymm15, %%ymm2\n vpaddw %%ymm14, %%ymm15, %%ymm3\n"
 
 static double now_ms(void) {
@@ -56,7 +58,7 @@ static void convolution(const Path *path, const char *name, Capsules in, Capsule
     FastFir fir = fast_fir_take(&arena, (FirShape){filters, depth, 2 * (size_t)in.size, patches, 2});
     double products = (double)(fir.count * fir.taps * fir.width * filters * (patches / fir.block));
     printf("%s\t%f\t%f\n", name, FASTEST_MS(convolution_s8(path, &params, input, output, scratch)),
-           products * (fir.is_paired ? PEAK_MS(PAIR MULTIPLY) / 32 : PEAK_MS(MULTIPLY) / 16));
+           products * (fir.is_paired ? PEAK_MS(PAIR MULTIPLY ADD) : PEAK_MS(TWO_PLAIN)) / 32);
 }
 
 static void routing(const Path *path, const char *name, Capsules in, Capsules out) {
@@ -69,7 +71,7 @@ static void routing(const Path *path, const char *name, Capsules in, Capsules ou
     /* Each iteration but the first projects every capsule on every output, and adds it to each. */
     double products = 2.0 * (params.iterations - 1) * in.count * in.size * out.count;
     printf("%s\t%f\t%f\n", name, FASTEST_MS(routing_s8(path, &params, input, output, scratch)),
-           products * PEAK_MS(MULTIPLY) / 16);
+           products * PEAK_MS(TWO_PLAIN) / 32);
 }
 
 int main(void) {
