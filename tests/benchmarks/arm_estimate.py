@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.benchmarks.release import RELEASE, release_sources
+from tests.benchmarks.release import release_sources
 from tests.edge.kernels.driver import Driver
 from tests.edge.kernels.test_convolution import convolution
 from tests.runtime_environments import PROJECT
@@ -85,7 +85,7 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         programs = {
-            RELEASE: built_driver(release_sources(folder / "sources"), folder / "release"),
+            "the last release": built_driver(release_sources(folder / "sources"), folder / "release"),
             "today": built_driver(PROJECT, folder / "today"),
         }
         for layer, shape in LAYERS.items():

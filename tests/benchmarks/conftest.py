@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tests.benchmarks.release import RELEASE, release_python
-from tests.benchmarks.tables import OURS, Figures, tables
+from tests.benchmarks.tables import OURS, Figures, missed_targets, tables
 
 FIGURES = Figures()
 
@@ -93,4 +93,4 @@ def timed(benchmark, figures):
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter):
     if Figures() != FIGURES:
-        terminalreporter.write_line("\n" + tables(FIGURES))
+        terminalreporter.write_line(f"\n{tables(FIGURES)}\n\n{missed_targets(FIGURES)}")

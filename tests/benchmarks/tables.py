@@ -1,4 +1,7 @@
-"""The figures of a run, as Markdown. A row whose figures were not measured is left out."""
+"""The figures of a run, as Markdown for the manual, and then the targets that it missed.
+
+A row whose figures were not measured is left out.
+"""
 
 import platform
 import re
@@ -22,6 +25,7 @@ CHANGING, NO_SPEED, TRAINED = "changing speed", "no speed", "trained"
 DIAGNOSED = ("ten minutes of three axes at 20 kHz", "1,000 snapshots", "1,000 snapshots with `--history`")
 PEER = "predictive-maintenance-mcp"
 RACE_FAULTS = ("the first 2 s", "whole recordings")
+WITH_DOT_PRODUCTS = "ECCN with dot products, against stock float TFLite"
 DOT_PATHS = ("avx512-vnni", "neon-dot")
 _FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 HAS_AVX2, HAS_MORE_THAN_AVX2 = "avx2" in _FLAGS, bool(_FLAGS & {"avx512f", "avx_vnni"})
@@ -40,9 +44,17 @@ class Accuracy(NamedTuple):
     sound: int
 
 
+class Target(NamedTuple):
+    work: str
+    wanted: str
+    measured: str
+    is_met: bool
+
+
 class ManySensors(NamedTuple):
     minutes: float
     cost: object  # The runner's.
+    kept_pace: bool
 
 
 @dataclass
@@ -62,6 +74,19 @@ def tables(figures):
     kinds = _target_rows, _accuracy_rows, _limit_rows, _peer_rows, _path_rows, _stage_rows
     parts = [list(rows(figures)) for rows in kinds]
     return "\n\n".join([_machine(), *(_table(rows) for rows in parts if len(rows) > 1)])
+
+
+def missed_targets(figures):
+    targets = list(_targets(figures))
+    missed = [f"- {one.work}: {one.measured}. Target: {one.wanted}." for one in targets if not one.is_met]
+    lines = [f"Targets missed: {len(missed)} of the {len(targets)} measured.", *missed]
+    if _lacks_dot_products(figures):
+        lines.append(f"Not measured, as this processor has no dot products: {WITH_DOT_PRODUCTS}.")
+    return "\n".join(lines)
+
+
+def _lacks_dot_products(figures):
+    return figures.paths and not any(path in DOT_PATHS for path, _ in figures.paths)
 
 
 def _machine():
@@ -94,7 +119,7 @@ def _accuracy_rows(figures):
 
 
 def _path_rows(figures):
-    yield ["Kernel path", "ECCN, ms", f"With the kernels of {RELEASE}, ms"]
+    yield ["Kernel path", "ECCN, ms", "With the kernels of the last release, ms"]
     for path in dict.fromkeys(path for path, _ in figures.paths):
         yield [f"`{path}`", *(f"{figures.paths[path, code]:.3g}" for code in (OURS, RELEASE))]
 
@@ -111,6 +136,11 @@ def _stage_rows(figures):
 
 
 def _target_rows(figures):
+    yield ["Work", "Target", "Measured"]
+    yield from ([one.work, one.wanted, one.measured] for one in _targets(figures))
+
+
+def _targets(figures):
     ms, core_percent = figures.ms, figures.core_percent
 
     def faster(work, peer, times):
@@ -133,11 +163,6 @@ def _target_rows(figures):
         peers = [peer for network, peer in right if network == "ECCN" and peer != OURS and (work, peer) in ms]
         return faster(work, min(peers, key=lambda peer: ms[work, peer]), times)
 
-    def with_dot_products():
-        if figures.paths and not any(path in DOT_PATHS for path, _ in figures.paths):
-            return "6x as fast", "Not measured: this processor has none", None
-        return faster("ECCN", PLAIN, 6)
-
     def against(work, ours, base, times):
         return lambda: within(ms[work, ours], ms[work, base], times)
 
@@ -145,23 +170,25 @@ def _target_rows(figures):
         return lambda: within(ms[work, OURS] / 1000, ms[work, RELEASE] / 1000, 0.33, "s")
 
     def many_sensors():
-        minutes, cost = figures.many_sensors[-1]
+        minutes, cost, kept_pace = figures.many_sensors[-1]
+        ports = f"a port full for {cost.held_back_s:.2g} s" if cost.held_back_s else "no port ever full"
+        late = "" if kept_pace else f", but {cost.behind_s:.2g} s behind the clock"
         measured = (
-            f"{minutes:.2g} min: no window skipped, and a port full for {cost.held_back_s:.2g} s; "
+            f"{minutes:.2g} min: no window skipped, and {ports}{late}; "
             f"{cost.core_share:.0%} of a core, {cost.peak_memory_mb:.0f} MB"
         )
-        return "Nothing lost", measured, cost.held_back_s == 0
+        return "Nothing lost", measured, kept_pace and cost.held_back_s == 0
 
     # Only TFLite can be held. Where there is nothing to hold back, every peer competes.
     held_peers, held_work = ("TFLite peer", HELD) if HAS_MORE_THAN_AVX2 or not HAS_AVX2 else ("peer", "ECCN")
     targets = {
-        f"A steady window, samples in to verdict out, against {RELEASE}": against(
+        "A steady window, samples in to verdict out, against the last release": against(
             "Default", OURS, RELEASE, 0.6
         ),
         "The same at a changing speed, against a steady window": against("Default", CHANGING, OURS, 2.5),
         "The same with no speed given, against a steady window": against("Default", NO_SPEED, OURS, 2.5),
         "A trained model and the bundled checks, against those alone": against("Beside", TRAINED, OURS, 1.3),
-        **{f"`diagnose` of {work}, against {RELEASE}": diagnosed(work) for work in DIAGNOSED},
+        **{f"`diagnose` of {work}, against the last release": diagnosed(work) for work in DIAGNOSED},
         **{
             f"Real race faults, {work}, against {PEER}": partial(faster, work, PEER, 5)
             for work in RACE_FAULTS
@@ -170,8 +197,8 @@ def _target_rows(figures):
         f"The same, against the fastest {held_peers} with the right labels": lambda: faster_than_right_peers(
             held_work, 1.5
         ),
-        "ECCN with dot products, against stock float TFLite": with_dot_products,
-        f"The runner's share of a core, against {RELEASE}": lambda: within(
+        WITH_DOT_PRODUCTS: lambda: faster("ECCN", PLAIN, 6),
+        "The runner's share of a core, against the last release": lambda: within(
             core_percent[OURS], core_percent[RELEASE], 1, "%"
         ),
         "The runner's peak memory, without the page": lambda: under(figures.memory_mb[OURS], 80, " MB"),
@@ -195,8 +222,8 @@ def _target_rows(figures):
         ),
         "Ten times the sensors": lambda: within(core_percent[10], core_percent[1], 11, "%"),
     }
-    yield ["Work", "Target", "Measured", "Met"]
+    if _lacks_dot_products(figures):
+        del targets[WITH_DOT_PRODUCTS]
     for work, measure in targets.items():
         with suppress(LookupError, ValueError):
-            target, measured, is_met = measure()
-            yield [work, target, measured, "" if is_met is None else "Yes" if is_met else "No"]
+            yield Target(work, *measure())

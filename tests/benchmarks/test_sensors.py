@@ -1,6 +1,6 @@
 """Sixteen sensors of three axes at 26.7 kHz, played in real time to one real runner on two cores.
 
-It fails if a window is skipped, a sample is lost, or a port is not emptied.
+It fails if a window is skipped, a sample is lost, a port is not emptied, or the run falls behind.
 """
 
 import pytest
@@ -16,6 +16,7 @@ SENSORS = 16
 def test_sixteen_sensors(figures, workload, pytestconfig, rounds):
     windows = rounds(round(60 * pytestconfig.getoption("minutes") / workload.window_seconds))
     cost = measure_runner(workload, SENSORS, windows)
-    figures.many_sensors.append(ManySensors(windows * workload.window_seconds / 60, cost))
+    kept_pace = cost.behind_s < workload.window_seconds
+    figures.many_sensors.append(ManySensors(windows * workload.window_seconds / 60, cost, kept_pace))
     assert cost.held_back_s == 0, "a port was full, where a real sensor would have lost samples"
-    assert cost.behind_s < workload.window_seconds, "the signal was not played and judged in real time"
+    assert kept_pace, "the signal was not played and judged in real time"
