@@ -1,6 +1,7 @@
 """Arrays and jobs as the C library takes them. Each structure is as in exported.h."""
 
 import ctypes
+import math
 from collections.abc import Callable
 from ctypes import c_bool, c_double, c_float, c_size_t, c_void_p
 from typing import Any
@@ -57,22 +58,23 @@ class Picks(ctypes.Structure):
     """`rows` and `positions` have the same shape but for their last axes."""
 
     __slots__ = ("_kept",)
-    _fields_ = _fields(c_size_t, "groups", "rows_each", "positions_each") + _fields(
-        c_void_p, "rows", "positions"
+    _fields_ = (
+        *_fields(c_size_t, "groups", "rows_each", "positions_each"),
+        *_fields(c_void_p, "rows", "positions"),
+        ("step", c_double),
     )
 
-    def __init__(self, among: FloatRows, rows: NDArray[np.intp], positions: NDArray[np.floating]) -> None:
+    def __init__(self, rows: NDArray[np.intp], positions: NDArray[np.floating], step: float) -> None:
         rows, positions = np.ascontiguousarray(rows, np.intp), np.ascontiguousarray(positions, np.float64)
-        numbers = rows.ravel().tolist()
-        if rows.shape[:-1] != positions.shape[:-1] or not 0 <= min(numbers) <= max(numbers) < among.rows:
-            raise ValueError(f"rows {numbers} of {among.rows} do not fit positions shaped {positions.shape}")
-        self._kept = rows, positions
-        self.rows_each, self.positions_each = rows.shape[-1], positions.shape[-1]
-        self.groups, self.rows, self.positions = (
-            rows.size // rows.shape[-1],
-            address(rows),
-            address(positions),
+        if rows.shape[:-1] != positions.shape[:-1]:
+            raise ValueError(f"rows shaped {rows.shape} do not fit positions shaped {positions.shape}")
+        self._kept, self.rows_each, self.positions_each = (
+            (rows, positions),
+            rows.shape[-1],
+            positions.shape[-1],
         )
+        self.groups, self.step = math.prod(rows.shape[:-1]), step
+        self.rows, self.positions = address(rows), address(positions)
 
 
 class Blocks(ctypes.Structure):
@@ -158,4 +160,20 @@ class RidgeJob(ctypes.Structure):
 
 
 class Observations(ctypes.Structure):
-    _fields_ = _fields(c_size_t, "count") + _fields(c_void_p, "positions", "values", "weights")
+    _fields_ = _fields(c_size_t, "count") + _fields(c_void_p, "times", "values", "weights")
+
+
+class Spline(ctypes.Structure):
+    _fields_ = (
+        ("knots", c_size_t),
+        *_fields(c_double, "first", "last", "most_beyond"),
+        ("penalty", c_void_p),
+    )
+
+
+class Levelling(ctypes.Structure):
+    _fields_ = (*_fields(c_size_t, "first", "part_width"), ("unsteady", c_float), ("quantiles", c_double * 6))
+
+
+class Cresting(ctypes.Structure):
+    _fields_ = (*_fields(c_float, "low", "high", "least_impact"), ("padded", c_size_t))

@@ -1,29 +1,32 @@
 """Curves of straight pieces, by the C library: one that fits observations, its integral, and its samples."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.kernels import library
-from edge.kernels.arguments import Observations, Polyline, address
+from edge.kernels.arguments import Observations, Polyline, Spline, address
 
 Doubles = NDArray[np.float64]
 
 SPLINE_BANDS = 4  # As in exported.h.
 
 
-def fitted_spline(positions: Doubles, values: Doubles, weights: Doubles, penalty: Doubles) -> Doubles:
-    """The values at its knots, with the least weighted squared error and penalty. Positions count knots.
+def fitted_spline(
+    seen: Sequence[Doubles], span: tuple[float, float], penalty: Doubles, most_beyond: float
+) -> Doubles:
+    """The values at even knots over the span. `seen` has times, values and weights.
 
-    `penalty` is a quadratic form. Each knot has a row of SPLINE_BANDS elements from the diagonal on.
+    Each knot has a row of the penalty. Spline in exported.h has the rest.
     """
-    seen, matrix = (
-        np.array([positions, values, weights], np.float64),
-        np.array(penalty, np.float64, order="C"),
-    )
-    if len(matrix) < 2 or matrix.shape[1:] != (SPLINE_BANDS,):
-        raise ValueError(f"no spline has a penalty shaped {matrix.shape}")
-    observations, fitted = Observations(len(positions), *map(address, seen)), np.empty(len(matrix))
-    library().edge_diag_spline(observations, len(matrix), address(matrix), address(fitted))
+    (times, values, weights), penalty = np.array(seen, np.float64), np.ascontiguousarray(penalty, np.float64)
+    if len(penalty) < 2 or penalty.shape[1:] != (SPLINE_BANDS,):
+        raise ValueError(f"no spline has a penalty shaped {penalty.shape}")
+    spline = Spline(len(penalty), *span, most_beyond, address(penalty))
+    observations = Observations(len(times), address(times), address(values), address(weights))
+    fitted, scratch = np.empty(len(penalty)), np.empty_like(penalty)
+    library().edge_diag_spline(spline, observations, address(fitted), address(scratch))
     return fitted
 
 

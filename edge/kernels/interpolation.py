@@ -17,7 +17,8 @@ _KAISER_BETA = 5.0
 
 def interpolated(rows: NDArray[np.float32], positions: NDArray[np.float64]) -> NDArray[np.float32]:
     """Each row at `positions`, which count samples. A row is taken as zero beyond its ends."""
-    padded = np.zeros((len(rows), rows.shape[1] + TAPS - 1), np.float32)
+    padded = np.empty((len(rows), rows.shape[1] + TAPS - 1), np.float32)
+    padded[:, : TAPS // 2 - 1] = padded[:, -(TAPS // 2) :] = 0
     padded[:, TAPS // 2 - 1 : -(TAPS // 2)] = rows
     positions = np.ascontiguousarray(positions, np.float64)
     values = np.empty((len(rows), len(positions)), np.float32)

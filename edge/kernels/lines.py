@@ -1,4 +1,4 @@
-"""The lines of spectra, read by the C library. Positions and edges count points along the last axis."""
+"""The lines of spectra, read by the C library."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,29 +11,29 @@ Doubles = NDArray[np.float64]
 
 
 class LineReader:
-    """`rows` number the spectra. They and the positions have the same shape, but for their last axes."""
+    """`rows` number the spectra. They and the frequencies have the same shape, but for their last axes."""
 
-    def __init__(self, spectra: Floats) -> None:
-        self._spectra = FloatRows(spectra)
+    def __init__(self, step_hz: float, spectra: Floats) -> None:
+        self._step_hz, self._spectra = step_hz, FloatRows(spectra)
 
-    def at(self, rows: NDArray[np.intp], positions: NDArray[np.floating], reach: int = 0) -> Floats:
-        """By row and position: the highest of the nearest point and those `reach` to each side of it.
+    def at(self, rows: NDArray[np.intp], hz: NDArray[np.floating], reach: int = 0) -> Floats:
+        """By row and frequency: the highest of the nearest point and those `reach` to each side of it.
 
-        A position under zero is mirrored, and one beyond the spectrum reads its last point.
+        A frequency under zero is mirrored, and one beyond the spectrum reads its last point.
         """
-        picks, found = Picks(self._spectra, rows, positions), _for_each(rows, positions.shape[-1])
-        library().edge_diag_read_lines(self._spectra, picks, reach, address(found))
+        picks, found = Picks(rows, hz, self._step_hz), np.empty((*rows.shape, hz.shape[-1]), np.float32)
+        if not library().edge_diag_read_lines(self._spectra, picks, reach, address(found)):
+            raise ValueError(f"there are no rows {rows}")
         return found
 
-    def highest_between(self, rows: NDArray[np.intp], edges: Doubles) -> Floats:
+    def highest_between(self, rows: NDArray[np.intp], edges_hz: Doubles) -> Floats:
         """By row and pair of edges: from the first's nearest point up to the second's, and at least one."""
-        picks, maxima = Picks(self._spectra, rows, edges), _for_each(rows, edges.shape[-1] // 2)
-        library().edge_diag_stretch_maxima(self._spectra, picks, address(maxima))
+        maxima = np.empty((*rows.shape, edges_hz.shape[-1] // 2), np.float32)
+        if not library().edge_diag_stretch_maxima(
+            self._spectra, Picks(rows, edges_hz, self._step_hz), address(maxima)
+        ):
+            raise ValueError(f"there are no rows {rows}")
         return maxima
-
-
-def _for_each(rows: NDArray[np.intp], count: int) -> Floats:
-    return np.empty((*rows.shape, count), np.float32)
 
 
 def means_between(values: Floats, edges: Doubles) -> Floats:

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 from edge.kernels import library
 from edge.kernels.arguments import FloatRows, address
 
+# As in exported.h.
+SPIKE = np.dtype([("first", "u4"), ("length", "u4"), ("size", "f4"), ("swing", "f4"), ("inner_swing", "f4")])
+
 
 class Summary(NamedTuple):
     """As in exported.h."""
@@ -50,7 +53,8 @@ def faded_ends(
     return faded, peaks
 
 
-def has_spike(axis: NDArray[np.float32], least_jump: float) -> bool:
-    """Whether a reading lies further from its six neighbours than both `least_jump` and twice their range."""
+def spikes_of(axis: NDArray[np.float32], least_jump: float) -> NDArray[np.void]:
+    """The readings that lie further than that from both that are next to them, as records of SPIKE."""
     axis = np.ascontiguousarray(axis, np.float32)
-    return bool(library().edge_diag_has_spike(address(axis), axis.size, least_jump))
+    spikes = np.empty(axis.size, SPIKE)
+    return spikes[: library().edge_diag_spikes(address(axis), axis.size, least_jump, spikes.ctypes.data)]

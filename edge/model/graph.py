@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge import kernels
+from edge.kernels.arguments import address
 from firmware_bridge.errors import EdgeDiagError
 
 Levels = NDArray[np.int8]
@@ -39,7 +40,7 @@ class Port(NamedTuple):
         floats = np.ascontiguousarray(values, np.float32).reshape(self.shape)
         levels = np.empty(self.shape, np.int8)
         quantise = kernels.library().edge_diag_quantise
-        if not quantise(floats.ctypes.data, floats.size, self.scale, self.zero_point, levels.ctypes.data):
+        if not quantise(address(floats), floats.size, self.scale, self.zero_point, address(levels)):
             raise FloatingPointError("a value is not a number")
         return levels
 

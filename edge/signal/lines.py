@@ -36,7 +36,7 @@ def lines_of(spectra: Complexes, seconds: float, floor_points: int) -> Lines:
     blocks = max(1, 2 * (spectra.shape[-1] - 2) // floor_points)
     level_db = line_power(spectra[..., : blocks * floor_points // 2 + 2], in_db=True)
     by_block = level_db.reshape(*level_db.shape[:-1], blocks, -1)
-    (floors,) = ranked(by_block, int(_FLOOR_QUANTILE * by_block.shape[-1]))
+    floors = ranked(by_block, int(_FLOOR_QUANTILE * by_block.shape[-1]))
     height_db = over_floors(level_db, floors + _QUANTILE_TO_MEDIAN_DB)
     height_db[..., -1], level_db[..., -1] = 0, LOWEST_DB
     return Lines(height_db, level_db, 1 / (POINTS_PER_BIN * seconds))

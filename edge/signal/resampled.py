@@ -101,10 +101,11 @@ def _without_tones(recorded: Measurement, hz: Doubles) -> Samples:
         return recorded.transformed
     lines, peaks, seconds = recorded.transform
     bins = np.rint(hz * seconds).astype(np.intp)[:, None] + np.arange(-NOTCH_BINS, NOTCH_BINS + 1)
-    bins = np.clip(bins, 0, lines.shape[1] - 1)
-    tones = np.zeros_like(lines)
-    tones[:, bins] = lines[:, bins] * peaks[:, None, None]
-    rest: Samples = recorded.transformed - real_transform_back(tones, recorded.transformed.shape[1])
+    bins = bins.clip(0, lines.shape[1] - 1)
+    tones = np.zeros((len(lines), bins.max() + 1), lines.dtype)
+    tones[:, bins] = lines[:, bins] * -peaks[:, None, None]
+    rest = real_transform_back(tones, recorded.transformed.shape[1])
+    rest += recorded.transformed
     return rest
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.kernels.summary import has_spike
+from edge.kernels.summary import spikes_of
 from edge.signal.measurement import Measurement
 from edge.signal.quantiles import median
 from edge.signal.window import Window
@@ -19,7 +19,6 @@ _GLITCH_OVER_NEIGHBOURS = 5.0
 _MOSTLY_LONE = 0.7
 _LONGEST_GLITCH = 0.05  # Of a window. For longer, the signal freezes.
 _STEPS_FOR_NOISE = 512
-_NEIGHBOURS = np.array([-3, -2, -1, 1, 2, 3])
 
 
 def without_repeats(measurement: Measurement) -> Window | None:
@@ -71,25 +70,20 @@ def _glitches(axis: Samples, largest_step: float) -> NDArray[np.intp]:
     if not len(some := some[some > 0]):
         return none
     limit = _GLITCH_CREST * median(some)  # In white noise, the median step is about its RMS.
-    if largest_step < limit or not has_spike(axis, limit / 2):
+    if largest_step < limit:
         return none
+    spikes = spikes_of(axis, limit / 2)
+    size = spikes["size"]
     # A bus that hangs gives one wrong reading several times.
-    starts = np.flatnonzero(np.concatenate([[True], axis[1:] != axis[:-1], [True]]))
-    readings, lengths = axis[starts[:-1]], starts[1:] - starts[:-1]
-    jumps = np.concatenate([[True], np.abs(readings[1:] - readings[:-1]) > limit / 2, [True]])
-    places = np.flatnonzero(jumps[:-1] & jumps[1:])
-    places = places[lengths[places] < _LONGEST_GLITCH * len(axis)]
-    neighbours = np.pad(readings, 3, "reflect")[places + 3 + _NEIGHBOURS[:, None]]
-    around = np.sort(neighbours.T)
-    level = around[:, 2:4].mean(axis=1)
-    size = np.abs(readings[places] - level)
-    swing = np.maximum(around[:, -1] - level, level - around[:, 0])
-    lone = size > np.maximum(limit, _GLITCH_OVER_NEIGHBOURS * swing)
+    is_brief = spikes["length"] < _LONGEST_GLITCH * len(axis)
+    lone = is_brief & (size > np.maximum(limit, _GLITCH_OVER_NEIGHBOURS * spikes["swing"]))
     # Through a slow sensor, a few of a fault's impacts look lone too. Its others do not.
-    if not lone.any() or lone[size > size[lone].max() / 2].mean() < _MOSTLY_LONE:
+    if (
+        not len(lone_sizes := size[lone])
+        or lone[is_brief & (size > lone_sizes.max() / 2)].mean() < _MOSTLY_LONE
+    ):
         return none
-    inner_swing = np.maximum(around[:, -2] - level, level - around[:, 1])  # Beside another glitch.
-    beside = size > np.maximum(limit, _GLITCH_OVER_NEIGHBOURS * inner_swing)
-    wild = np.zeros(len(readings), bool)
-    wild[places[beside | (size > median(size[lone]) / 2)]] = True
-    return np.flatnonzero(np.repeat(wild, lengths))
+    beside_another = size > np.maximum(limit, _GLITCH_OVER_NEIGHBOURS * spikes["inner_swing"])
+    wild = spikes[is_brief & (beside_another | (size > median(lone_sizes) / 2))]
+    runs = zip(wild["first"].tolist(), wild["length"].tolist(), strict=True)
+    return np.array([first + n for first, length in runs for n in range(length)], np.intp)

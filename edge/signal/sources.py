@@ -162,7 +162,7 @@ def _peaks(spectrum: Spectrum, low_hz: float, top_hz: float) -> tuple[Doubles, D
     """The frequency of each line that stands out on some axis, and its power on each."""
     blocks = min(int(top_hz / spectrum.bin_hz) + _FLOOR_BINS, spectrum.power.shape[1]) // _FLOOR_BINS
     power = spectrum.power[:, : blocks * _FLOOR_BINS]
-    (floors,) = ranked(power.reshape(len(power), blocks, _FLOOR_BINS), _FLOOR_BINS // 3)
+    floors = ranked(power.reshape(len(power), blocks, _FLOOR_BINS), _FLOOR_BINS // 3)
     stands_out = np.asarray((power > _STANDS_OUT * join_blocks(floors, _FLOOR_BINS)).any(axis=0))
     total = power.sum(axis=0)
     # An offset leaks into the first two bins.

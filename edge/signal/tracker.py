@@ -54,14 +54,9 @@ def refined(curve: Curve, signals: TrackingSignals, spans: Sequence[Span], frame
 
 def _smoothed(ridge: Ridge, times_s: Doubles, length: float) -> Doubles:
     """A smoothing spline at even times. It bridges the frames that match badly, and runs on to the ends."""
-    inside = (times_s[0] <= ridge.times_s) & (ridge.times_s <= times_s[-1])
-    at_s, shifts, matches = ridge.times_s[inside], ridge.shifts[inside], ridge.matches[inside]
-    if not len(at_s):
-        return np.zeros_like(times_s)
-    positions = (at_s - times_s[0]) / (times_s[1] - times_s[0])
-    weights = np.square(matches / (ridge.matches.max() + 1e-12)) + 1e-6
-    smooth = fitted_spline(positions, shifts, weights, _roughness(len(times_s), length))
-    return smooth.clip(shifts.min() - _MOST_BEYOND, shifts.max() + _MOST_BEYOND)
+    weights = np.square(ridge.matches / (max(ridge.matches.tolist()) + 1e-12)) + 1e-6
+    seen, span = (ridge.times_s, ridge.shifts, weights), (times_s.item(0), times_s.item(-1))
+    return fitted_spline(seen, span, _roughness(len(times_s), length), _MOST_BEYOND)
 
 
 @lru_cache(maxsize=32)

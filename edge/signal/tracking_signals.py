@@ -37,7 +37,7 @@ def tracking_signals_of(spectra: Complexes, seconds: float) -> TrackingSignals:
     """Pre-whitened, from untapered spectra shaped (rows, bins)."""
     width = min(spectra.shape[1], max(16, round(_WHITENING_HZ * seconds)))
     spectra = spectra[:, : spectra.shape[1] // width * width]
-    (floors,) = ranked(np.abs(spectra).reshape(len(spectra), -1, width), width // 3)
+    floors = ranked(np.abs(spectra).reshape(len(spectra), -1, width), width // 3)
     whitened = spectra * (1 / (join_blocks(floors, width) + 1e-20))
     whitened[:, :2] = 0
     count = kernel_length(int(2 * spectra.shape[1] / FILLED_SHARE))

@@ -11,16 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.checks.bearing.families import SLIP, STANDS_OUT_DB
-from edge.checks.bearing.family_features import TYPICAL_CAGE_ORDER, cage_order
+from edge.checks.bearing.family_features import TYPICAL_CAGE_ORDER
 from edge.checks.bearing.scene import Scene
 from edge.checks.network import above, below, decibels, nearness
+from edge.kernels.bursts import PARTS, crests_of, levelled
 from edge.kernels.fourier import real_transform, real_transform_back
 from edge.kernels.lines import means_between
-from edge.kernels.ranks import lowest_means, ranked
 from edge.machine.bearings import SOUGHT_ORDERS, known_orders
 from edge.signal.envelope import BANDS, HARMONICS
 from edge.signal.fft_lengths import padded_length
-from edge.signal.lines import Floats, join_blocks
+from edge.signal.lines import Floats
 from edge.signal.mains import mains_distance_hz
 from edge.signal.spacing import evenly_spaced
 
@@ -29,7 +29,7 @@ CALM_DB = 16.0  # Noise has 13.
 _HIGHEST_ORDER = 30.0  # A faster envelope adds only noise.
 _QUANTILES = (0.16, 0.5, 0.9, 0.98, 0.997, 1.0)
 _TRIMMED = 40  # A window's ends are faded, so this part of each is left out.
-_PARTS, _FEWEST_PARTS = 16, 4
+_FEWEST_PARTS = 4
 _UNSTEADY = 1.25  # A burst lifts the troughs by up to so much.
 # In deviations: where noise ends, and a ceiling, or one great impact would be everything.
 _NOISE, _CLIP = 3.0, 8.0
@@ -62,8 +62,8 @@ class Bursts(NamedTuple):
         """Not if the envelope is calm, or if all that stirs it is a knock or two."""
         if self.height_db < CALM_DB:
             return False
-        tops = self.deviations[self.peaks[:, 2].argmax()].reshape(_PARTS, -1).max(axis=1)
-        return bool(np.count_nonzero(tops > max(tops.max() / _PARTS, _NOISE)) >= _FEWEST_PARTS)
+        tops = self.deviations[self.peaks[:, 2].argmax()].reshape(PARTS, -1).max(axis=1)
+        return bool(np.count_nonzero(tops > max(tops.max() / PARTS, _NOISE)) >= _FEWEST_PARTS)
 
     @property
     def impacts(self) -> int:
@@ -81,37 +81,18 @@ def bursts_of(scene: Scene) -> Bursts:
     chosen = spectra[_BANDS, axes]
     chosen[:, 0] = 2  # The mean, of which the other bins are shares.
     count = padded_length(2 * chosen.shape[1])
-    edge = count // _TRIMMED
-    width = (count - 2 * edge) // _PARTS
     waves = real_transform_back(chosen * np.float32(count**-0.5), count)
-    by_part = waves[:, edge : edge + _PARTS * width].reshape(len(waves), _PARTS, width)
-    waves = by_part.reshape(len(waves), -1) / join_blocks(_background(by_part), width)
-    quantiles = ranked(waves, *(int(share * (waves.shape[1] - 1)) for share in _QUANTILES))
-    middle = quantiles[1]
-    deviation = middle - quantiles[0] + _EPSILON
-    waves -= middle[:, None]
-    waves /= deviation[:, None]
-    return Bursts(
-        _BANDS * spectra.shape[1] + axes, waves, ((quantiles[2:] - middle) / deviation).T, count / turns
-    )
-
-
-def _background(parts: Floats) -> Floats:
-    """A change of load lifts the troughs with the crests, and must not pass for a burst."""
-    troughs = lowest_means(parts, parts.shape[-1] // 3)
-    levels = np.maximum(troughs / _UNSTEADY, ranked(troughs, _PARTS // 3).T)
-    # Where the change is sudden, the parts beside it hold some of both levels.
-    beside = np.concatenate([levels[:, :1], levels, levels[:, -1:]], axis=1) / _UNSTEADY
-    return np.asarray(np.maximum(levels, np.maximum(beside[:, :-2], beside[:, 2:])) + _EPSILON)
+    deviations, peaks = levelled(waves, count // _TRIMMED, _UNSTEADY, _QUANTILES)
+    return Bursts(_BANDS * spectra.shape[1] + axes, deviations, peaks, count / turns)
 
 
 def cage_hz_of(scene: Scene, bursts: Bursts) -> float:
     """The rate near the cage's whose harmonics stand highest."""
-    known, lines = cage_order(scene), scene.lines
+    known, lines = scene.cage_order, scene.lines
     under, over = SLIP["outer"] if known else (_CAGE_SPREAD, _CAGE_SPREAD)
     centre_hz = (known or TYPICAL_CAGE_ORDER) * _bearing_shaft_hz(scene)
     rates_hz = centre_hz * evenly_spaced(1 - under, 1 + over, 2 + int(centre_hz / lines.step_hz))
-    at_harmonics = scene.heights_db.at(bursts.rows, (HARMONICS[:-1, None] * rates_hz).ravel() / lines.step_hz)
+    at_harmonics = scene.heights_db.at(bursts.rows, (HARMONICS[:-1, None] * rates_hz).ravel())
     return float(rates_hz[np.square(at_harmonics).reshape(-1, len(rates_hz)).sum(axis=0).argmax()])
 
 
@@ -119,7 +100,7 @@ def burst_features(scene: Scene, bursts: Bursts, cage_hz: float) -> Floats:
     """Shaped (1, bands, features), from 0 to 1."""
     shaft_hz, lines = _bearing_shaft_hz(scene), scene.lines
     ball = known_orders(scene.machine.orders).get("ball") if scene.is_sure else None
-    cage = cage_order(scene)
+    cage = scene.cage_order
     at_hz = [cage_hz * n for n in (*HARMONICS.tolist(), 0.5, 1.5)] + [shaft_hz, 2 * shaft_hz]
     heights_db, depths_db = scene.read(bursts.rows, np.array(at_hz))
     spectra_db = spectra_of(scene, bursts)
@@ -159,23 +140,20 @@ def _bearing_shaft_hz(scene: Scene) -> float:
 
 def _autocorrelations(bursts: Bursts, per_turn: float, ball_order: float | None) -> list[Floats]:
     """Of the impacts alone. That of stray knocks is nil at every lag."""
-    crests = bursts.deviations.clip(_NOISE, _CLIP) - np.float32(_NOISE)
-    count, struck = padded_length(crests.shape[1]), crests > _NOISE / 2
-    swings = np.zeros((len(crests), count), np.float32)
-    swings[:, : crests.shape[1]] = crests - crests.sum(axis=1, keepdims=True) / crests.shape[1]
-    spectra = real_transform(swings)
+    count = padded_length(width := bursts.deviations.shape[1])
+    crests, impacts = crests_of(bursts.deviations, _NOISE, _CLIP, _NOISE / 2, count)
+    spectra, onsets, struck_share = real_transform(crests), impacts[:, :1], impacts[:, 1:]
     likeness = real_transform_back(spectra * spectra.conj(), count)
     likeness /= likeness[:, :1] + _EPSILON * count**-0.5
     long_lags = np.minimum(_LONG_LAGS * per_turn, count // 2).astype(np.intp)
     at_spin = means_between(likeness, _AROUND_THE_BALL * (per_turn / (ball_order or 1)))
-    onsets = np.array([[np.count_nonzero(band)] for band in struck[:, 1:] > struck[:, :-1]])
     return [
         0.3 + 3 * means_between(likeness, _SHORT_LAGS * per_turn),
         0.1 + np.maximum.reduceat(likeness[:, : long_lags[-1] + 1], long_lags, axis=1)[:, :-1],
         bool(ball_order) * (0.5 - 2 * at_spin @ _BEND),
         above(decibels(onsets)),
-        below(decibels(onsets * per_turn / crests.shape[1] / 2)),
-        struck.reshape(len(struck), _PARTS, -1).any(axis=-1).sum(axis=1, keepdims=True) / _PARTS,
+        below(decibels(onsets * per_turn / width / 2)),
+        struck_share,
     ]
 
 

@@ -118,7 +118,7 @@ class BearingCheck(EnvelopeCheck):
             return [self._finding("bearing", 0.0, BurstEvidence(None, 0, found.height_db), True)], None
         cage_hz = bursts.cage_hz_of(scene, found)
         scores = self._bursts.probabilities(bursts.burst_features(scene, found, cage_hz))
-        ((harmonics, _),) = plainest(scene.read(found.rows, cage_hz * HARMONICS)[0][None])
+        ((harmonics, _),) = plainest(scene.heights_db.at(found.rows, cage_hz * HARMONICS, reach=1)[None])
         evidence = BurstEvidence(cage_hz if harmonics and scene.is_sure else None, harmonics, found.height_db)
         named = [
             self._finding("ball", scores["ball"], evidence, True),

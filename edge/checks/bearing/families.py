@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.checks.bearing.parts import Expected
 from edge.checks.bearing.scene import Scene
 from edge.checks.network import FULL_SCALE_DB, off_multiple
 from edge.kernels.lines import highest_capped
 from edge.kernels.multiples import Multiples
 from edge.kernels.tones import harmonic_sums
-from edge.machine.bearings import SOUGHT_ORDERS, known_orders
-from edge.machine.description import BearingSeries, FaultOrders
+from edge.machine.bearings import SOUGHT_ORDERS
 from edge.machine.drive_train import Source
 from edge.signal.envelope import HARMONICS, WHOLE_WHITENED
 from edge.signal.lines import Floats
@@ -40,15 +40,6 @@ _FEWEST_CYCLES = 8
 _FUNDAMENTAL_SHARE = 0.85  # A resonance may lift a harmonic's family over its fundamental's.
 
 
-class Expected(NamedTuple):
-    """Where one part of a given bearing would strike."""
-
-    part: str
-    role: str  # Where the outer ring turns, each race behaves as the other usually does.
-    lowest: float  # Orders of the bearing's shaft. They are equal where the geometry is known.
-    highest: float
-
-
 class Family(NamedTuple):
     """A rate with its harmonics, taken for a bearing's on one shaft."""
 
@@ -60,29 +51,7 @@ class Family(NamedTuple):
 
 def expected_of(scene: Scene, shaft: Source) -> Sequence[Expected]:
     """The bearings that were given are on the sensor's shaft, or where that is not told, on any."""
-    machine = scene.machine
-    if not scene.is_sure or machine.sensor_shaft not in (None, shaft.shaft):
-        return ()
-    return _parts_of(machine.all_orders, machine.series)
-
-
-@lru_cache(maxsize=64)
-def _parts_of(
-    all_orders: tuple[FaultOrders, ...], all_series: tuple[BearingSeries, ...]
-) -> Sequence[Expected]:
-    return [
-        Expected(part, role_of(part, orders), order, order)
-        for orders in all_orders
-        for part, order in known_orders(orders).items()
-    ] + [
-        Expected(part, role_of(part, series), *span)
-        for series in all_series
-        for part, span in (("outer", series.outer), ("inner", series.inner))
-    ]
-
-
-def role_of(part: str, bearing: FaultOrders | BearingSeries) -> str:
-    return {"outer": "inner", "inner": "outer"}.get(part, part) if bearing.outer_turns else part
+    return scene.given_parts if scene.is_sure and scene.machine.sensor_shaft in (None, shaft.shaft) else ()
 
 
 def families_of(scene: Scene) -> list[Family]:
@@ -91,8 +60,9 @@ def families_of(scene: Scene) -> list[Family]:
     known = [one for one in expected_of(scene, own_shaft) if one.lowest == one.highest]
     known_hz = _best_near(salience, scene, known, own_shaft.order * scene.shaft.hz) if known else []
     families = [Family(hz, own_shaft, one) for hz, one in zip(known_hz, known, strict=True)]
-    for hz in _search(salience, scene):
-        if float(mains_distance_hz(hz, 2)) < max(scene.lines.step_hz, _MAINS_DRIFT * hz):
+    found_hz = list(_search(salience, scene))
+    for hz, off_mains_hz in zip(found_hz, mains_distance_hz(found_hz, 2).tolist(), strict=True):
+        if off_mains_hz < max(scene.lines.step_hz, _MAINS_DRIFT * hz):
             continue  # A magnet's buzz, or a rectifier's ripple.
         orders = {shaft: hz / (shaft.order * scene.shaft.hz) for shaft in scene.shafts}
         possible = [shaft for shaft, order in orders.items() if SOUGHT_ORDERS[0] <= order <= SOUGHT_ORDERS[1]]

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.checks.bearing.families import SLIP, STANDS_OUT_DB, Expected, Family, expected_of
+from edge.checks.bearing.families import SLIP, STANDS_OUT_DB, Family, expected_of
+from edge.checks.bearing.parts import Expected
 from edge.checks.bearing.scene import Scene
 from edge.checks.network import FULL_SCALE_DB, above, below, decibels, nearness, off_multiple
-from edge.machine.bearings import PARTS, complete_orders
+from edge.machine.bearings import PARTS
 from edge.signal.envelope import BANDS
 from edge.signal.lines import POINTS_PER_BIN, Floats
 from edge.signal.mains import mains_distance_hz
@@ -55,22 +56,12 @@ def harmonics_of(scene: Scene, families: Sequence[Family]) -> Harmonics:
     return Harmonics(rows, heights_db, depths_db, stand_out & [not one.is_explained for one in families])
 
 
-def cage_order(scene: Scene) -> float | None:
-    """Of the bearing that was given, if there is one."""
-    cages = {complete_orders(one).cage for one in scene.machine.all_orders}
-    return cages.pop() if len(cages) == 1 and scene.is_sure else None
-
-
 def fitting(scene: Scene, family: Family) -> dict[str, tuple[float, Expected]]:
     """For each role, the given part that the family fits best, and the share by which it lies over that."""
-    order, fits = family.hz / (family.shaft.order * scene.shaft.hz), {}
-    slips = [
-        (order / min(max(order, one.lowest), one.highest) - 1, one)
-        for one in expected_of(scene, family.shaft)
-    ]
-    for slip, one in sorted(slips, key=lambda pair: -abs(pair[0])):
-        under, over = SLIP[one.role]
-        if -under <= slip <= over:
+    order, fits = family.hz / _shaft_hz(scene, family), dict[str, tuple[float, Expected]]()
+    for one in expected_of(scene, family.shaft):
+        slip, (under, over) = order / min(max(order, one.lowest), one.highest) - 1, SLIP[one.role]
+        if -under <= slip <= over and (one.role not in fits or abs(slip) <= abs(fits[one.role][0])):
             fits[one.role] = slip, one
     return fits
 
@@ -119,7 +110,7 @@ def _neighbouring_lines(scene: Scene, harmonics: Harmonics, families: Sequence[F
 
     A race's harmonics top what lies around them. Those of a rattle or of a slower beat are all alike.
     """
-    cage, around_hz, others_hz = cage_order(scene) or TYPICAL_CAGE_ORDER, [], []
+    cage, around_hz, others_hz = scene.cage_order or TYPICAL_CAGE_ORDER, [], []
     for family in families:
         first_hz, shaft_hz = [family.hz * n for n in _FIRST], _shaft_hz(scene, family)
         steps_hz = (shaft_hz, 2 * shaft_hz, shaft_hz * cage, _SHOULDER_POINTS * scene.lines.step_hz)
@@ -130,12 +121,14 @@ def _neighbouring_lines(scene: Scene, harmonics: Harmonics, families: Sequence[F
             + [shaft_hz * n for n in _FIRST]
             + [shaft_hz * cage * n for n in _FIRST[:2]]
         )
-    heights_db, depths_db = scene.read(harmonics.rows, np.array(around_hz))
+    around = np.array(around_hz)
+    heights_db = scene.heights_db.at(harmonics.rows, around[:, : 2 * len(_FIRST)], reach=1)
+    depths_db = scene.depths_db.at(harmonics.rows, around, reach=1)
     other_heights_db, other_depths_db = scene.read(harmonics.rows, np.array(others_hz))
     by_harmonic_db = depths_db.reshape(*harmonics.rows.shape, -1, len(_FIRST))
     leads_db = (by_harmonic_db - harmonics.depths_db[..., None, : len(_FIRST)]).reshape(depths_db.shape)
     return [
-        above(heights_db[..., : 2 * len(_FIRST)]),
+        above(heights_db),
         below(leads_db) - 0.3,
         above(other_heights_db),
         below(other_depths_db),
@@ -148,8 +141,8 @@ def _slower_beat_db(scene: Scene, harmonics: Harmonics, families: Sequence[Famil
         [[[[one.hz]] for one in families], [[[_shaft_hz(scene, one)]] for one in families]]
     )
     slower_hz = hz / _SLOWER
-    points = (hz * _OF_FAMILY + slower_hz * _OF_SLOWER).reshape(len(families), -1) / scene.lines.step_hz
-    depths_db = scene.depths_db.at(harmonics.rows, points).reshape(*harmonics.rows.shape, -1, len(_SLOWER))
+    around_hz = (hz * _OF_FAMILY + slower_hz * _OF_SLOWER).reshape(len(families), -1)
+    depths_db = scene.depths_db.at(harmonics.rows, around_hz).reshape(*harmonics.rows.shape, -1, len(_SLOWER))
     is_another = np.abs(slower_hz - shaft_hz) > scene.lines.step_hz * POINTS_PER_BIN
     deepest_db = np.where(is_another, depths_db.sum(axis=2), -np.inf).max(axis=-1, keepdims=True)
     return np.asarray(deepest_db / len(_OF_SLOWER), np.float32)
@@ -162,7 +155,7 @@ def _deepest_between(scene: Scene, harmonics: Harmonics, families: Sequence[Fami
         for hz in (family.hz for family in families)
         for gap_hz in [min(_SHOULDER_POINTS * scene.lines.step_hz + hz / 100, hz / 10)]
     ]
-    return scene.depths_db.highest_between(harmonics.rows, np.array(edges_hz) / scene.lines.step_hz)
+    return scene.depths_db.highest_between(harmonics.rows, np.array(edges_hz))
 
 
 def _coincidences(scene: Scene, families: Sequence[Family]) -> Iterator[list[float]]:
@@ -211,7 +204,9 @@ def _beside_deeper_families(
         if depth_db > depths_db[place] and abs(hz - other.hz) > step_hz
     ]
     near = [
-        max((nearness(math.remainder(hz - one * n, shaft_hz) / step_hz) for one in deeper_hz), default=0)
+        nearness(min([abs(math.remainder(hz - one * n, shaft_hz)) for one in deeper_hz]) / step_hz)
+        if deeper_hz
+        else 0
         for n in (-1, *_FIRST)
     ]
     return [*near, 2 * (max(depths_db) - depths_db[place]) / FULL_SCALE_DB]

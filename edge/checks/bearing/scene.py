@@ -8,9 +8,11 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from edge.checks.bearing.parts import Expected, parts_of
 from edge.checks.network import above, below, decibels, nearness
 from edge.kernels.lines import LineReader
 from edge.kernels.multiples import Multiples
+from edge.machine.bearings import complete_orders
 from edge.machine.description import Machine
 from edge.machine.drive_train import Source
 from edge.signal.lines import Floats, Lines
@@ -68,6 +70,16 @@ class Scene:
         return self.shafts[(self.machine.sensor_shaft or 0) * self.is_sure]
 
     @cached_property
+    def cage_order(self) -> float | None:
+        """Of the bearing that was given, if there is one."""
+        cages = {complete_orders(one).cage for one in self.machine.all_orders}
+        return cages.pop() if len(cages) == 1 and self.is_sure else None
+
+    @cached_property
+    def given_parts(self) -> Sequence[Expected]:
+        return parts_of(self.machine.all_orders, self.machine.series)
+
+    @cached_property
     def _own_rates(self) -> Multiples:
         return Multiples(
             [one.order * self.shaft.hz for one in self.sources] + [one.hz for one in self.rivals]
@@ -80,17 +92,16 @@ class Scene:
     @cached_property
     def heights_db(self) -> LineReader:
         """The peak SNR of the envelope spectra, which are numbered by band and then axis."""
-        return LineReader(self.lines.height_db)
+        return LineReader(self.lines.step_hz, self.lines.height_db)
 
     @cached_property
     def depths_db(self) -> LineReader:
         """Their modulation depth."""
-        return LineReader(self.lines.level_db)
+        return LineReader(self.lines.step_hz, self.lines.level_db)
 
     def read(self, rows: NDArray[np.intp], hz: NDArray[np.floating]) -> tuple[Floats, Floats]:
         """Those two at the top nearest to `hz`. The result ends with the last axis of `rows`, and `hz`'s."""
-        points = hz / self.lines.step_hz
-        return self.heights_db.at(rows, points, reach=1), self.depths_db.at(rows, points, reach=1)
+        return self.heights_db.at(rows, hz, reach=1), self.depths_db.at(rows, hz, reach=1)
 
     @cached_property
     def noise_floor_correction_db(self) -> float:

@@ -7,7 +7,8 @@ import numpy as np
 from edge.checks.bearing import BUNDLED_MODEL
 from edge.checks.bearing.check import BearingCheck, Named, plainest
 from edge.checks.bearing.evidence import LineEvidence
-from edge.checks.bearing.families import Family, are_lines_of, role_of
+from edge.checks.bearing.families import Family, are_lines_of
+from edge.checks.bearing.parts import role_of
 from edge.checks.bearing.scene import Scene
 from edge.checks.contract import Finding
 from edge.checks.released.families import find_family

@@ -1,5 +1,6 @@
 /* A speed through time: the spline that fits it, its integral, and the instants of equal angles. */
 #include <math.h>
+#include <string.h>
 
 #include "exported.h"
 
@@ -22,21 +23,28 @@ static void solve(Banded *matrix, size_t count, double *values) {
     }
 }
 
-void edge_diag_spline(const Observations *seen, size_t knots, double *penalty, double *values) {
-    Banded *matrix = (Banded *)penalty;
-    const double last = (double)(knots - 1);
-    for (size_t n = 0; n < knots; n++)
-        values[n] = 0;
-    for (size_t n = 0; n < seen->count; n++) {
-        const double at = seen->positions[n] > 0 ? seen->positions[n] < last ? seen->positions[n] : last : 0;
-        const size_t before = at < last ? (size_t)at : knots - 2;
+void edge_diag_spline(const Spline *spline, const Observations *seen, double *values, double *scratch) {
+    const size_t knots = spline->knots;
+    const double step = (spline->last - spline->first) / (double)(knots - 1);
+    Banded *matrix = memcpy(scratch, spline->penalty, knots * sizeof(Banded));
+    memset(values, 0, knots * sizeof *values);
+    double lowest = INFINITY, highest = -INFINITY;
+    for (size_t n = 0; step > 0 && n < seen->count; n++) {
+        if (!(spline->first <= seen->times[n] && seen->times[n] <= spline->last))
+            continue;
+        const double at = (seen->times[n] - spline->first) / step, value = seen->values[n];
+        const size_t before = at < (double)(knots - 1) ? (size_t)at : knots - 2;
         const double upper = at - (double)before, lower = 1 - upper, weight = seen->weights[n];
         matrix[before][0] += weight * lower * lower, matrix[before][1] += weight * lower * upper;
         matrix[before + 1][0] += weight * upper * upper;
-        values[before] += weight * lower * seen->values[n];
-        values[before + 1] += weight * upper * seen->values[n];
+        values[before] += weight * lower * value, values[before + 1] += weight * upper * value;
+        lowest = fmin(lowest, value), highest = fmax(highest, value);
     }
+    if (lowest > highest)
+        return;
     solve(matrix, knots, values);
+    for (size_t n = 0; n < knots; n++)
+        values[n] = fmin(fmax(values[n], lowest - spline->most_beyond), highest + spline->most_beyond);
 }
 
 void edge_diag_integral(const Polyline *curve, double start, double step, size_t count, double *integral) {
@@ -68,7 +76,8 @@ void edge_diag_evenly_along(const Polyline *curve, double rate, size_t count, do
         const size_t before = after ? after - 1 : 0;
         const double width = times[after] - times[before];
         const double slope = width > 0 ? (values[after] - values[before]) / width : 0;
-        const double first = values[before] + slope * ((double)at / rate - times[before]), step = slope / rate;
+        const double first = values[before] + slope * ((double)at / rate - times[before]),
+                     step = slope / rate;
         for (int32_t n = 0; n < (int32_t)(end - at); n++)
             found[at + (size_t)n] = first + step * n;
         at = end;

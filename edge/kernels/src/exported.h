@@ -99,9 +99,17 @@ EXPORTED void edge_diag_summarise(const float *samples, size_t rows, size_t coun
 EXPORTED void edge_diag_faded_ends(const FloatRows *rows, size_t count, const FloatRows *fade, float *faded,
                                    float *peaks);
 
-/* Whether a reading lies further from its three neighbours on each side than both `least_jump` and twice their
- * range. */
-EXPORTED bool edge_diag_has_spike(const float *samples, size_t count, float least_jump);
+/* Equal samples in a row are one reading. Its level is the median of the three readings to each side. */
+typedef struct {
+    uint32_t first, length;
+    float size;        /* How far it lies from its level */
+    float swing;       /* How far the furthest of those six does */
+    float inner_swing; /* Likewise, without their highest and their lowest */
+} Spike;
+
+/* The readings that lie over `least_jump` from both that are next to them. Gives their number, which is at
+ * most `count`. */
+EXPORTED size_t edge_diag_spikes(const float *samples, size_t count, float least_jump, Spike *spikes);
 
 /* By rank and row: the value that a sort would put at that rank, which is under the width. */
 EXPORTED void edge_diag_ranked(const FloatRows *rows, const size_t *ranks, size_t count, float *found);
@@ -109,29 +117,60 @@ EXPORTED void edge_diag_ranked(const FloatRows *rows, const size_t *ranks, size_
 /* Of the lowest `count` values of each row, which is from 1 to the width. */
 EXPORTED void edge_diag_lowest_means(const FloatRows *rows, size_t count, float *means);
 
-/* Groups of rows, each of which is read at its own positions. A position counts points. */
+enum { BURST_PARTS = 16, BURST_QUANTILES = 6 };
+
+typedef struct {
+    size_t first, part_width;          /* Of the parts that count. Each has 3 points or more */
+    float unsteady;                    /* A burst lifts the troughs by up to so much */
+    double quantiles[BURST_QUANTILES]; /* A deviation reaches from the first to the second, which is 0 */
+} Levelling;
+
+/* Those parts of each wave over the background of its troughs, in deviations. The other quantiles
+ * are its peaks. */
+EXPORTED void edge_diag_level_bursts(const Levelling *job, const FloatRows *waves, float *deviations,
+                                     float *peaks);
+
+typedef struct {
+    float low, high;    /* A crest is what lies over the one, up to the other */
+    float least_impact; /* As a crest */
+    size_t padded;      /* At least the rows' width, which is a whole number of BURST_PARTS */
+} Cresting;
+
+typedef struct {
+    float onsets;
+    float struck_share; /* Of the parts */
+} Impacts;
+
+/* By row: the crests less their mean, padded with zeros, and the impacts among them. */
+EXPORTED void edge_diag_crests(const Cresting *job, const FloatRows *deviations, float *crests,
+                               Impacts *impacts);
+
+/* Groups of rows, each of which is read at its own positions. */
 typedef struct {
     size_t groups, rows_each, positions_each;
     const size_t *rows;
     const double *positions;
+    double step; /* Of the positions, from one point to the next */
 } Picks;
 
-/* By group, row and position: the highest of the nearest point and those `reach` to each side of it. A position
- * under zero is mirrored, and one beyond the row reads its last point. */
-EXPORTED void edge_diag_read_lines(const FloatRows *rows, const Picks *picks, size_t reach, float *found);
+/* By group, row and position: the highest of the nearest point and those `reach` to each side of it. A
+ * position under zero is mirrored, and one beyond the row reads its last point. False if a row is not among
+ * `rows`. */
+EXPORTED bool edge_diag_read_lines(const FloatRows *rows, const Picks *picks, size_t reach, float *found);
 
-/* By group, row and pair of positions: the highest from the first's nearest point up to the second's. */
-EXPORTED void edge_diag_stretch_maxima(const FloatRows *rows, const Picks *picks, float *maxima);
+/* By group, row and pair of positions: the highest from the first's nearest point up to the second's. False
+ * likewise. */
+EXPORTED bool edge_diag_stretch_maxima(const FloatRows *rows, const Picks *picks, float *maxima);
 
-/* By row: the mean between each two of `count` rising edges. Value n spans from n - 1 to n. Edges are held back
- * from the end, a point apart, so a row has at least `count` + 2 values. */
+/* By row: the mean between each two of `count` rising edges. Value n spans from n - 1 to n. Edges are held
+ * back from the end, a point apart, so a row has at least `count` + 2 values. */
 EXPORTED void edge_diag_stretch_means(const FloatRows *rows, const double *edges, size_t count, float *means);
 
 /* For each point, the highest among the rows, where none counts for more than its cap plus `cap_offset`. */
 EXPORTED void edge_diag_highest_capped(const FloatRows *heights, const float *caps, float cap_offset,
                                        float *highest);
 
-enum { SHOULDER_FROM = 5, SHOULDER_TO = 8 }; /* In points, of which a Hann window's main lobe has 4 to each side */
+enum { SHOULDER_FROM = 5, SHOULDER_TO = 8 }; /* In points, beyond a Hann window's main lobe */
 
 /* At each top: by how much it exceeds `least_ratio` times the mean of its higher shoulder. Elsewhere 0. */
 EXPORTED void edge_diag_prominence(const FloatRows *power, float least_ratio, float *over_db);
@@ -201,8 +240,8 @@ typedef struct {
     const double *top_weights; /* Of each harmonic's top in the rate, times the square of its clearance */
 } CombSearch;
 
-/* The rates that are better supported than their neighbours, each moved to where the tops of its lines put it.
- * Gives their number. `rates` has room for `count`. */
+/* The rates that are better supported than their neighbours, each moved to where the tops of its lines put
+ * it. Gives their number. `rates` has room for `count`. */
 EXPORTED size_t edge_diag_comb_peaks(const Comb *comb, const CombSearch *search, double *rates);
 
 enum { INTERPOLATION_TAPS = 32, INTERPOLATION_PHASES = 512 };
@@ -235,21 +274,22 @@ typedef struct {
     LogAxis axis;
 } SpectrogramJob;
 
-/* By frame and point of the axis: the norm over the signals of what stands out. `levels_db` is by signal, frame
- * and point, and is overwritten. */
+/* By frame and point of the axis: the norm over the signals of what stands out. `levels_db` is by signal,
+ * frame and point, and is overwritten. */
 EXPORTED size_t edge_diag_spectrogram_bytes(const SpectrogramJob *job);
-EXPORTED void edge_diag_spectrogram(const SpectrogramJob *job, float *levels_db, float *heights, void *scratch);
+EXPORTED void edge_diag_spectrogram(const SpectrogramJob *job, float *levels_db, float *heights,
+                                    void *scratch);
 
 typedef struct {
     size_t frames, points, lags;
-    size_t size;      /* At least `points` + `lags`. The plan and the twiddles are for transforms of so many */
+    size_t size; /* Of the plan's real transforms: at least `points` + `lags` */
     const Plan *plan;
     const float *twiddles;
-    float jump_cost;  /* Of a move by one point, in the best scores of a typical frame */
-    bool is_aligned;  /* If not, the frame with the most energy is the first template */
+    float jump_cost; /* Of a move by one point, in the best scores of a typical frame */
+    bool is_aligned; /* If not, the frame with the most energy is the first template */
 } RidgeJob;
 
-/* By frame: its shift in points, within `lags`, and its correlation with the others' template, from 0 to 1. */
+/* By frame: its shift in points, within `lags`, and its correlation with the others' template, up to 1. */
 EXPORTED size_t edge_diag_ridge_bytes(const RidgeJob *job);
 EXPORTED void edge_diag_ridge(const RidgeJob *job, const float *heights, double *shifts, double *matches,
                               void *scratch);
@@ -258,12 +298,20 @@ enum { SPLINE_BANDS = 4 };
 
 typedef struct {
     size_t count;
-    const double *positions, *values, *weights; /* A position counts knots */
+    const double *times, *values, *weights;
 } Observations;
 
-/* The values at two or more knots, joined by straight lines, with the least weighted squared error and penalty.
- * That is a quadratic form: for each knot, SPLINE_BANDS elements from the diagonal on. It is overwritten. */
-EXPORTED void edge_diag_spline(const Observations *seen, size_t knots, double *penalty, double *values);
+typedef struct {
+    size_t knots;          /* At least two, at even times */
+    double first, last;    /* The times of the outermost. Observations beyond them do not count */
+    double most_beyond;    /* How far a knot's value may lie outside those that were observed */
+    const double *penalty; /* A quadratic form: for each knot, SPLINE_BANDS elements from the diagonal on */
+} Spline;
+
+/* The values at the knots, joined by straight lines, with the least weighted squared error and penalty. With
+ * no observation they are 0. `scratch` is as large as the penalty. */
+EXPORTED void edge_diag_spline(const Spline *spline, const Observations *seen, double *values,
+                               double *scratch);
 
 /* At least one point, at rising times. It runs straight between them, and level beyond them. */
 typedef struct {

@@ -19,15 +19,17 @@
     16384 /* So much is taken through all its passes while it is in the first-level cache.                   \
            */
 
+/* A shuffle's places, four at a time. On x86, a shuffle within such quads is the cheapest. */
 #if WIDTH == 4
-#define EVERY_OTHER(n) n, n + 2, n + 4, n + 6
+#define BY_QUAD(places, n) places(0, n)
 #elif WIDTH == 8
-#define EVERY_OTHER(n) n, n + 2, n + 4, n + 6, n + 8, n + 10, n + 12, n + 14
+#define BY_QUAD(places, n) places(0, n), places(4, n)
 #else
-#define EVERY_OTHER(n)                                                                                       \
-    n, n + 2, n + 4, n + 6, n + 8, n + 10, n + 12, n + 14, n + 16, n + 18, n + 20, n + 22, n + 24, n + 26,   \
-        n + 28, n + 30
+#define BY_QUAD(places, n) places(0, n), places(4, n), places(8, n), places(12, n)
 #endif
+#define EVERY_OTHER_LANE(at, n) at + n, at + n + 2, WIDTH + at + n, WIDTH + at + n + 2
+#define EVERY_OTHER_QUAD(at, n) 2 * at + n, 2 * at + n + 1, 2 * at + n + 2, 2 * at + n + 3
+#define IN_TURN(at, n) at / 2 + n, WIDTH + at / 2 + n, at / 2 + n + 1, WIDTH + at / 2 + n + 1
 
 #ifdef __clang__
 #define SHUFFLED(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
@@ -184,58 +186,81 @@ TARGET static void passes(const Tables *t, Lanes *rows, size_t count, size_t spa
         any_pass(t, rows, count, span, BACK);
 }
 
-INLINE Lanes plus_turned(Lanes sum, Lanes a, Complex by) {
-    return (Lanes){sum.re + a.re * by.re - a.im * by.im, sum.im + a.re * by.im + a.im * by.re};
+#define FOLDED_AT_ONCE 4 /* Rows. One sum alone would wait on itself. */
+
+/* An input with zeros after it. */
+typedef struct {
+    const Complex *first;
+    size_t size;
+    Complex end[2 * FOLDED_AT_ONCE]; /* Around its end */
+} Padded;
+
+INLINE const Complex *padded_at(const Padded *in, size_t at) {
+    if (at + FOLDED_AT_ONCE <= in->size)
+        return in->first + at;
+    return in->end + (at < in->size ? FOLDED_AT_ONCE - (in->size - at) : FOLDED_AT_ONCE);
 }
 
-/* Every WIDTH-th output has the input folded WIDTH times, and each lane's delay turns it. */
-INLINE void fold_rows(const Tables *t, const Complex *in, size_t size, size_t first, size_t count,
-                      Lanes *rows) {
-    Lanes sums[4] = {0};
-    size_t at = first, j = 0;
-    for (; at + count <= size; j++, at += t->rows)
-        UNROLLED_FOR (size_t n = 0; n < count; n++)
-            sums[n] = plus_turned(sums[n], t->folds[j], in[at + n]);
-    UNROLLED_FOR (size_t n = 0; n < count; n++) {
-        if (at + n < size)
-            sums[n] = plus_turned(sums[n], t->folds[j], in[at + n]);
-        rows[first + n] = product(sums[n], product(t->far[first / RUN], t->near[first % RUN + n]));
+/* Every WIDTH-th output has the input folded WIDTH times, and each lane's delay turns it. Half an input
+ * apart, those turns differ only in sign. */
+INLINE void fold_rows(const Tables *t, const Padded *in, size_t first, size_t count, Lanes *rows) {
+    const Floats signs = t->folds[WIDTH / 2].re;
+    Lanes sums[FOLDED_AT_ONCE];
+    UNROLLED_FOR (size_t j = 0; j < WIDTH / 2; j++) {
+        const Complex *early = padded_at(in, first + j * t->rows);
+        const Complex *late = padded_at(in, first + (j + WIDTH / 2) * t->rows);
+        const Lanes by = t->folds[j];
+        UNROLLED_FOR (size_t n = 0; n < count; n++) {
+            const Lanes both = {early[n].re + signs * late[n].re, early[n].im + signs * late[n].im};
+            sums[n] = j ? (Lanes){sums[n].re + by.re * both.re - by.im * both.im,
+                                  sums[n].im + by.re * both.im + by.im * both.re}
+                        : both;
+        }
     }
+    UNROLLED_FOR (size_t n = 0; n < count; n++)
+        rows[first + n] = product(sums[n], product(t->far[first / RUN], t->near[first % RUN + n]));
 }
 
-TARGET static void fold(Tables t, const Complex *in, size_t size, Lanes *rows) {
+TARGET static void fold(Tables t, const Complex *input, size_t size, Lanes *restrict rows) {
+    Padded in = {.first = input, .size = size};
+    for (size_t back = 1; back <= FOLDED_AT_ONCE && back <= size; back++)
+        in.end[FOLDED_AT_ONCE - back] = input[size - back];
     size_t first = 0;
-    for (; first + 4 <= t.rows; first += 4) /* One sum alone would wait on itself. */
-        fold_rows(&t, in, size, first, 4, rows);
+    for (; first + FOLDED_AT_ONCE <= t.rows; first += FOLDED_AT_ONCE)
+        fold_rows(&t, &in, first, FOLDED_AT_ONCE, rows);
     for (; first < t.rows; first++)
-        fold_rows(&t, in, size, first, 1, rows);
+        fold_rows(&t, &in, first, 1, rows);
 }
 
-INLINE Floats pair_sums(Floats a, Floats b) {
-    return SHUFFLED(a, b, EVERY_OTHER(0)) + SHUFFLED(a, b, EVERY_OTHER(1));
+/* Lane n gets the sum of the lanes of vector n. The vectors are used up. */
+INLINE Floats lane_sums(Floats vectors[WIDTH]) {
+    UNROLLED_FOR (size_t left = WIDTH / 2; left; left /= 2)
+        UNROLLED_FOR (size_t n = 0; n < left; n++) {
+            const Floats a = vectors[2 * n], b = vectors[2 * n + 1];
+            vectors[n] = left >= WIDTH / 4 ? SHUFFLED(a, b, BY_QUAD(EVERY_OTHER_LANE, 0)) +
+                                                 SHUFFLED(a, b, BY_QUAD(EVERY_OTHER_LANE, 1))
+                                           : SHUFFLED(a, b, BY_QUAD(EVERY_OTHER_QUAD, 0)) +
+                                                 SHUFFLED(a, b, BY_QUAD(EVERY_OTHER_QUAD, 4));
+        }
+    return vectors[0];
 }
 
-/* Sums the lanes of each row, WIDTH rows at a time. The envelope is real, so that is the conjugate of a line.
- */
+/* Sums the lanes of each row. The envelope is real, so that is the conjugate of a line. */
 TARGET static void unfold(Tables t, const Lanes *rows, Complex *lines, size_t bins) {
     const float gain = 1 / (float)(t.rows * WIDTH);
     for (size_t j = 0; j * t.rows < bins; j++)
-        for (size_t row = 0, k = j * t.rows; row < t.rows && k < bins; row += WIDTH, k += WIDTH) {
+        for (size_t row = 0, k = j * t.rows; row < t.rows && k < bins; row += WIDTH / 2, k += WIDTH / 2) {
             const Lanes far = scaled(product(t.folds[j], t.far[row / RUN]), gain);
-            Floats pairs[WIDTH]; /* In the end, the first two have the lines, as real and imaginary parts in
-                                    turn. */
-            UNROLLED_FOR (size_t n = 0; n < WIDTH; n++) {
+            Floats parts[WIDTH];
+            UNROLLED_FOR (size_t n = 0; n < WIDTH / 2; n++) {
                 const Lanes terms = product(rows[row + n], product(far, t.near[row % RUN + n]));
-                pairs[n] = pair_sums(terms.re, -terms.im);
+                parts[2 * n] = terms.re, parts[2 * n + 1] = -terms.im;
             }
-            UNROLLED_FOR (size_t count = WIDTH / 2; count > 1; count /= 2)
-                UNROLLED_FOR (size_t n = 0; n < count; n++)
-                    pairs[n] = pair_sums(pairs[2 * n], pairs[2 * n + 1]);
-            const Floats done[] = {pairs[0], pairs[1]};
-            if (k + WIDTH <= bins) /* What lies past the last row is overwritten in the next turn. */
-                memcpy(lines + k, done, sizeof done);
+            const Floats done = lane_sums(parts);
+            if (k + WIDTH / 2 <= bins) /* What lies past the last row is overwritten in the next turn. */
+                *(Floats *)(lines + k) = done;
             else
-                memcpy(lines + k, done, (bins - k) * sizeof *lines);
+                memcpy(lines + k, &done, (bins - k) * sizeof *lines);
         }
 }
 
@@ -299,10 +324,9 @@ TARGET static void transform_back(const Plan *plan, ComplexRows lines, const flo
         fold(t, pairs, half, rows);
         passes(&t, rows, t.rows, t.rows, false);
         for (size_t n = 0; n < t.rows; n++) {
-            float parts[2][WIDTH];
-            memcpy(parts, rows + t.places[n], sizeof parts);
-            for (size_t l = 0; l < WIDTH; l++)
-                pairs[n * WIDTH + l] = (Complex){parts[0][l], parts[1][l]};
+            const Lanes row = rows[t.places[n]];
+            ((Floats *)samples)[2 * n] = SHUFFLED(row.re, row.im, BY_QUAD(IN_TURN, 0));
+            ((Floats *)samples)[2 * n + 1] = SHUFFLED(row.re, row.im, BY_QUAD(IN_TURN, WIDTH / 2));
         }
     }
 }

@@ -28,10 +28,7 @@ TARGET static void interpolate(const Interpolation *job, const float *samples, c
                 UNROLLED_FOR (size_t tap = WIDTH; tap < INTERPOLATION_TAPS; tap += WIDTH)
                     sums[n] += vector_at(kernels[n] + tap) * vector_at(near + tap);
             }
-            UNROLLED_FOR (size_t left = WIDTH / 2; left; left /= 2)
-                UNROLLED_FOR (size_t n = 0; n < left; n++)
-                    sums[n] = pair_sums(sums[2 * n], sums[2 * n + 1]);
-            const Floats done = sums[0];
+            const Floats done = lane_sums(sums);
             if (count == WIDTH)
                 *(Floats *)(values + row * job->positions + first) = done;
             else

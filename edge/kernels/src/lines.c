@@ -12,21 +12,24 @@ static size_t point_at(double position, size_t width) {
     return nearest < (double)width ? (size_t)nearest : width - 1;
 }
 
-void edge_diag_read_lines(const FloatRows *rows, const Picks *picks, size_t reach, float *found) {
+bool edge_diag_read_lines(const FloatRows *rows, const Picks *picks, size_t reach, float *found) {
     const size_t count = picks->positions_each;
     for (size_t group = 0; group < picks->groups; group++, found += picks->rows_each * count) {
         const size_t *picked = picks->rows + group * picks->rows_each;
         for (size_t n = 0; n < count; n++) {
-            const double position = picks->positions[group * count + n];
+            const double position = picks->positions[group * count + n] / picks->step;
             const size_t before = point_at(position - (double)reach, rows->width);
             const size_t here = point_at(position, rows->width);
             const size_t after = point_at(position + (double)reach, rows->width);
             for (size_t r = 0; r < picks->rows_each; r++) {
+                if (picked[r] >= rows->rows)
+                    return false;
                 const float *values = rows->first + picked[r] * rows->width;
                 found[r * count + n] = larger(larger(values[before], values[here]), values[after]);
             }
         }
     }
+    return true;
 }
 
 void edge_diag_highest_capped(const FloatRows *heights, const float *restrict caps, float cap_offset,

@@ -3,11 +3,14 @@
  * Included once for each instruction set, after summary_lanes.h. */
 
 INLINE size_t count_up_to(const float *x, size_t width, float limit) {
-    Ints counts = {0};
+    Ints counts = {0}, others = {0};
     size_t at = 0;
     int32_t count = 0;
-    for (; at + WIDTH <= width; at += WIDTH)
-        counts -= vector_at(x + at) <= limit;
+    for (; at + 2 * WIDTH <= width; at += 2 * WIDTH)
+        counts -= vector_at(x + at) <= limit, others -= vector_at(x + at + WIDTH) <= limit;
+    if (at + WIDTH <= width)
+        counts -= vector_at(x + at) <= limit, at += WIDTH;
+    counts += others;
     for (; at < width; at++)
         count += x[at] <= limit;
     for (size_t l = 0; l < WIDTH; l++)
@@ -28,24 +31,34 @@ INLINE float highest_up_to(const float *x, size_t width, float sign, float limit
     return highest_lane(highest);
 }
 
-/* Powers span many decades, so between positive numbers it is about their geometric mean. */
-INLINE float midway(float low, float high) {
+/* Powers span many decades, so positive numbers go by their bits, which is about by their logarithms. */
+INLINE float between(float low, float high, float share) {
     if (!(low > 0))
-        return low / 2 + high / 2;
-    const uint32_t bits = ((uint32_t)word_at(&low) + (uint32_t)word_at(&high)) / 2;
+        return low * (1 - share) + high * share;
+    const int32_t bits = word_at(&low) + (int32_t)((float)(word_at(&high) - word_at(&low)) * share);
     memcpy(&low, &bits, sizeof low);
     return low;
 }
 
-/* Halves the range of values until exactly `rank` + 1 lie under its top. Only ties take it to the last bit. */
+/* Narrows the range of values until exactly `rank` + 1 lie under its top. Ties take it to the last bit. */
 INLINE float at_rank(const float *x, size_t width, size_t rank, float low, float high) {
-    if (count_up_to(x, width, low) > rank)
+    const int32_t wanted = (int32_t)rank + 1;
+    int32_t up_to_low = (int32_t)count_up_to(x, width, low), up_to_high = (int32_t)width;
+    if (up_to_low >= wanted)
         return low;
-    for (float middle; middle = midway(low, high), low < middle && middle < high;) {
-        const size_t count = count_up_to(x, width, middle);
-        if (count == rank + 1)
+    for (float middle = between(low, high, 0.5f); wanted < up_to_high && low < middle && middle < high;) {
+        const int32_t count = (int32_t)count_up_to(x, width, middle), inside = up_to_high - up_to_low;
+        if (count == wanted)
             return highest_up_to(x, width, 1, middle);
-        low = count <= rank ? middle : low, high = count <= rank ? high : middle;
+        if (count < wanted)
+            low = middle, up_to_low = count;
+        else
+            high = middle, up_to_high = count;
+        /* The counts show where to try next, if they have narrowed well. */
+        const float share = ((float)(wanted - up_to_low) + 0.5f) / (float)(up_to_high - up_to_low + 1);
+        middle = between(low, high, share);
+        if (4 * (up_to_high - up_to_low) > 3 * inside || !(low < middle && middle < high))
+            middle = between(low, high, 0.5f);
     }
     return high;
 }

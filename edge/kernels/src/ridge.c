@@ -133,7 +133,8 @@ void edge_diag_ridge(const RidgeJob *job, const float *heights, double *shifts, 
     for (size_t f = 0; f < job->frames; f++) {
         const float *scores = s.scores + f * s.places;
         const size_t at = s.path[f];
-        const float before = scores[at - (at > 0)], here = scores[at], after = scores[at + (at + 1 < s.places)];
+        const float before = scores[at - (at > 0)], here = scores[at],
+                    after = scores[at + (at + 1 < s.places)];
         const float between = (after - before) / (2 * fmaxf(2 * here - before - after, TINY));
         shifts[f] = (double)at - (double)job->lags + clipped(between, -0.5f, 0.5f);
         matches[f] = clipped(here / sqrtf(s.energies[f] * template_energy), 0, 1);

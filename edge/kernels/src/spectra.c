@@ -90,7 +90,8 @@ void edge_diag_lowest_means(const FloatRows *rows, size_t count, float *means) {
 void edge_diag_faded_ends(const FloatRows *rows, size_t count, const FloatRows *fade, float *faded,
                           float *peaks) {
     for (size_t r = 0; r < rows->rows; r++, faded += count) {
-        loops_for(WIDEST)->scale_to_peak(rows->first + (r + 1) * rows->width - count, count, faded, peaks + r);
+        loops_for(WIDEST)->scale_to_peak(rows->first + (r + 1) * rows->width - count, count, faded,
+                                         peaks + r);
         for (size_t n = 0; n < fade->width; n++)
             faded[n] *= fade->first[n], faded[count - 1 - n] *= fade->first[n];
     }

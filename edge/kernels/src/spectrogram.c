@@ -13,7 +13,9 @@ typedef struct {
     size_t bytes;
 } Scratch;
 
-static size_t coarse_points(const SpectrogramJob *job) { return (job->points + COARSE_STEP - 1) / COARSE_STEP; }
+static size_t coarse_points(const SpectrogramJob *job) {
+    return (job->points + COARSE_STEP - 1) / COARSE_STEP;
+}
 
 static Scratch scratch_in(const SpectrogramJob *job, void *block) {
     Arena arena = arena_over(block);
@@ -96,6 +98,7 @@ void edge_diag_spectrogram(const SpectrogramJob *job, float *levels_db, float *h
     for (size_t f = 0; f < job->frames; f++, together += points) {
         subtract_running_mean(together, points, job->reach, s.sums);
         for (size_t k = 0; k < axis.points; k++)
-            *heights++ = together[axis.below[k]] * axis.lower[k] + together[axis.below[k] + 1] * axis.upper[k];
+            *heights++ =
+                together[axis.below[k]] * axis.lower[k] + together[axis.below[k] + 1] * axis.upper[k];
     }
 }

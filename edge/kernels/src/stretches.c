@@ -41,14 +41,18 @@ static float highest_between(const float *values, size_t first, size_t end) {
     return highest[0];
 }
 
-void edge_diag_stretch_maxima(const FloatRows *rows, const Picks *picks, float *maxima) {
+bool edge_diag_stretch_maxima(const FloatRows *rows, const Picks *picks, float *maxima) {
     const double last = (double)(rows->width - 1);
     for (size_t group = 0; group < picks->groups; group++)
         for (size_t r = 0; r < picks->rows_each; r++) {
-            const float *values = rows->first + picks->rows[group * picks->rows_each + r] * rows->width;
+            const size_t row = picks->rows[group * picks->rows_each + r];
+            if (row >= rows->rows)
+                return false;
             const double *edges = picks->positions + group * picks->positions_each;
             for (size_t n = 0; n + 1 < picks->positions_each; n += 2)
-                *maxima++ = highest_between(values, (size_t)within(edges[n] + 0.5, last),
-                                            (size_t)within(edges[n + 1] + 0.5, last));
+                *maxima++ = highest_between(rows->first + row * rows->width,
+                                            (size_t)within(edges[n] / picks->step + 0.5, last),
+                                            (size_t)within(edges[n + 1] / picks->step + 0.5, last));
         }
+    return true;
 }

@@ -1,4 +1,4 @@
-"""The loops that read lines and samples, against the same mathematics in NumPy."""
+"""The loops that read lines, against the same mathematics in NumPy."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from edge.kernels import lines
 from edge.kernels.comb import CombReader, Support
 from edge.kernels.multiples import Multiples
-from edge.kernels.summary import has_spike
 
 WILD = [-np.inf, np.inf, np.nan, 1e300]
 SPECTRA = np.float32(np.random.default_rng(0).normal(size=(2, 3, 50)))
@@ -19,11 +18,11 @@ def test_each_group_of_rows_is_read_at_its_own_positions(reach):
     positions = np.random.default_rng(1).uniform(-5, 60, (2, 30))
     points = np.minimum(np.abs(positions[..., None] + [-reach, 0, reach]) + 0.5, 49).astype(int)
     wanted = SPECTRA.reshape(6, 50)[ROWS[:, :, None, None], points[:, None]].max(axis=-1)
-    np.testing.assert_array_equal(lines.LineReader(SPECTRA).at(ROWS, positions, reach), wanted)
+    np.testing.assert_array_equal(lines.LineReader(0.5, SPECTRA).at(ROWS, positions / 2, reach), wanted)
 
 
 def test_a_wild_position_reads_the_last_point():
-    found = lines.LineReader(SPECTRA).at(np.array([5]), np.array(WILD), reach=1)
+    found = lines.LineReader(1, SPECTRA).at(np.array([5]), np.array(WILD), reach=1)
     np.testing.assert_array_equal(found, [[SPECTRA[-1, -1, -1]] * len(WILD)])
 
 
@@ -32,7 +31,7 @@ def test_the_highest_between_edges_is_of_at_least_one_point():
     parts = [[np.s_[0:18], np.s_[20:21], np.s_[30:31]], [np.s_[0:3], np.s_[41:49], np.s_[49:]]]
     rows = SPECTRA.reshape(6, 50)
     wanted = [[[rows[row, one].max() for one in parts[group]] for row in ROWS[group]] for group in (0, 1)]
-    np.testing.assert_array_equal(lines.LineReader(SPECTRA).highest_between(ROWS, edges), wanted)
+    np.testing.assert_array_equal(lines.LineReader(0.5, SPECTRA).highest_between(ROWS, edges / 2), wanted)
 
 
 def test_means_count_a_part_of_a_point_by_its_share():
@@ -91,29 +90,14 @@ def test_a_combs_peaks_are_moved_to_the_tops_of_their_lines():
     np.testing.assert_allclose(reader.peaks(10, 10, 1, support), [10.13], atol=1e-4)
 
 
-@pytest.mark.parametrize("place", [np.s_[:1], np.s_[1:2], np.s_[50:51], np.s_[50:54], np.s_[99:]])
-@pytest.mark.parametrize("size", [30, -30])
-def test_a_spike_is_found_anywhere_even_if_it_is_held(place, size):
-    axis = np.float32(np.random.default_rng(3).normal(size=100))
-    assert not has_spike(axis, 5)
-    axis[place] = size
-    assert has_spike(axis, 5)
-    assert not has_spike(axis, 35)
-
-
-def test_an_impact_that_rings_is_no_spike():
-    axis = np.float32(np.random.default_rng(3).normal(size=100))
-    axis[40:] += 50 * np.exp(-np.arange(60) / 4) * np.cos(2 * np.arange(60))
-    assert not has_spike(axis, 5)
-
-
 @pytest.mark.parametrize(
     ("loop", "arguments"),
     [
-        (lines.LineReader, (SPECTRA[..., :0],)),
-        (lines.LineReader(SPECTRA).at, (ROWS + 1, np.ones((2, 1)))),
-        (lines.LineReader(SPECTRA).at, (ROWS - 1, np.ones((2, 1)))),
-        (lines.LineReader(SPECTRA).highest_between, (ROWS, np.ones((1, 2)))),
+        (lines.LineReader, (1, SPECTRA[..., :0])),
+        (lines.LineReader(1, SPECTRA).at, (ROWS + 1, np.ones((2, 1)))),
+        (lines.LineReader(1, SPECTRA).at, (ROWS - 1, np.ones((2, 1)))),
+        (lines.LineReader(1, SPECTRA).highest_between, (ROWS, np.ones((1, 2)))),
+        (lines.LineReader(1, SPECTRA).highest_between, (ROWS + 1, np.ones((2, 2)))),
         (lines.means_between, (SPECTRA, np.arange(49.0))),
         (lines.highest_capped, (SPECTRA, SPECTRA[0], 0)),
         (lines.line_shapes, (np.ones((1, 0), np.complex64), np.ones(1))),

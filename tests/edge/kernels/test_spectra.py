@@ -7,7 +7,7 @@ import pytest
 
 from edge.kernels import spectra, tones
 from edge.kernels.fourier import envelope_lines, real_transform, real_transform_back
-from edge.kernels.ranks import lowest_means, ranked
+from edge.kernels.ranks import ranked
 from edge.kernels.summary import Summary, faded_ends, summarised
 from tests.edge.kernels.conftest import TARGETS, runnable
 
@@ -247,8 +247,6 @@ ROW = np.ones((1, 100), np.complex64)
         (envelope_lines, (ROW, 128, np.empty((1, 18), np.complex64)[:, ::2])),
         (ranked, (ROW.real, 100)),
         (ranked, (ROW.real, -1)),
-        (lowest_means, (ROW.real, 0)),
-        (lowest_means, (ROW.real, 101)),
         (faded_ends, (ROW.real, 101, np.ones(1))),
         (faded_ends, (ROW.real, 5, np.ones(6))),
         (summarised, (ROW.real[:, :0],)),

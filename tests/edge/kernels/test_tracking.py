@@ -32,7 +32,17 @@ def test_the_spline_is_the_least_squares_solution(knots):
     basis = np.maximum(1 - np.abs(positions[:, None] - np.arange(knots)), 0)
     wanted = np.linalg.solve(basis.T * weights @ basis + form, basis.T * weights @ values)
     bands = [np.pad(form, (0, SPLINE_BANDS))[row, row : row + SPLINE_BANDS] for row in range(knots)]
-    np.testing.assert_allclose(fitted_spline(positions, values, weights, np.array(bands)), wanted)
+    # The last two observations lie outside the span.
+    seen = np.r_[1 + positions / (knots - 1), 0.99, np.nan], np.r_[values, 9, 9], np.r_[weights, 1, 1]
+    np.testing.assert_allclose(fitted_spline(seen, (1, 2), np.array(bands), np.inf), wanted)
+    assert not fitted_spline(seen, (3, 4), np.array(bands), np.inf).any()
+
+
+def test_a_spline_runs_on_only_so_far_beyond_what_was_observed():
+    bends = np.array([[1, -2, 1, 0], [4, -2, 0, 0], [1, 0, 0, 0]])
+    seen = np.array([[0.9, 1.1], [-1, 1], [1, 1]])
+    np.testing.assert_allclose(fitted_spline(seen, (0, 2), bends, 20), [-10, 0, 10], atol=1e-9)
+    np.testing.assert_allclose(fitted_spline(seen, (0, 2), bends, 0.5), [-1.5, 0, 1.5], atol=1e-9)
 
 
 @pytest.mark.parametrize(("points", "stationary", "reach"), [(2, 0, 1), (17, 1, 16), (90, 0, 5), (91, 4, 16)])
@@ -89,8 +99,8 @@ FRAMES, MAKER = np.ones((1, 3, 10), np.float32), SpectrogramMaker(10, np.ones(1)
         (integral, (TIMES, VALUES, 0, 1, 0)),
         (integral, (TIMES[:0], VALUES[:0], 0, 1, 1)),
         (evenly_along, (TIMES, VALUES[1:], 1, 1)),
-        (fitted_spline, (TIMES, VALUES, VALUES, np.ones((1, SPLINE_BANDS)))),
-        (fitted_spline, (TIMES, VALUES, VALUES, np.ones((3, 3)))),
+        (fitted_spline, ([TIMES] * 3, (0, 1), np.ones((1, SPLINE_BANDS)), 1)),
+        (fitted_spline, ([TIMES] * 3, (0, 1), np.ones((3, 3)), 1)),
         (SpectrogramMaker, (10, np.array([9.0]), np.ones(1))),
         (MAKER.heights, (FRAMES[..., :9], 0, 0, 0)),
         (MAKER.heights, (FRAMES, 0, 4, 0)),
