@@ -11,9 +11,8 @@ from edge.checks.trained.order_axis import OrderAxis
 from edge.machine.description import Machine, SpeedRange
 from edge.machine.speed import NOMINAL_ERROR, USUAL_SPEEDS
 from edge.model.info import HEALTHY
-from edge.signal.lines import Floats
 from edge.signal.measurement import Measurement
-from edge.signal.order_profile import OrderProfile
+from edge.signal.order_profile import Envelope, OrderProfile
 from edge.signal.order_tracking import by_angle
 from edge.signal.window import Window
 from export.data.mixing import Sample
@@ -67,7 +66,8 @@ def _speed_doubt(task: Task) -> float:
 
 def _with_rhythms(task: Task) -> Task:
     """Lines that the held-out recordings lack were those of one part or speed, and not of the fault."""
-    held_out_db, labels = _rhythms_db(task, task.sides.validation)
+    envelopes, labels = _envelopes(task, task.sides.validation)
+    held_out_db = np.array([envelope.tallest_db for envelope in envelopes])
     kept = set()
     for fault, rhythm in _found(task).items():
         present = np.array([fault in classes for classes in labels])
@@ -81,24 +81,24 @@ def rhythms_of(task: Task) -> dict[str, Rhythm]:
 
 
 def _found(task: Task) -> dict[str, Rhythm]:
-    return find_rhythms(*_rhythms_db(task, task.sides.training))
+    return find_rhythms(*_envelopes(task, task.sides.training))
 
 
-def _rhythms_db(task: Task, clips: Sequence[Clip]) -> tuple[Floats, list[frozenset[str]]]:
+def _envelopes(task: Task, clips: Sequence[Clip]) -> tuple[list[Envelope], list[frozenset[str]]]:
     """With their labels. A window that shows no speed has no lines, which says nothing against a rhythm."""
     windows = [
-        (profile.rhythm_db, clip.entry.classes)
+        (profile.envelope, clip.entry.classes)
         for clip in clips
         for profile, shaft_hz in _spread_over(task, clip)
         if shaft_hz or HEALTHY in clip.entry.classes
     ]
-    return np.array([rhythm_db for rhythm_db, _ in windows]), [classes for _, classes in windows]
+    return [envelope for envelope, _ in windows], [classes for _, classes in windows]
 
 
 def samples_of(task: Task, clips: Sequence[Clip], rhythms: dict[str, Rhythm]) -> list[Sample]:
     samples = []
     for profile, classes in _windows(task, clips):
-        heard = (fault for fault in classes & rhythms.keys() if rhythms[fault].shows_in(profile.rhythm_db))
+        heard = (fault for fault in classes & rhythms.keys() if rhythms[fault].shows_in(profile.envelope))
         samples.append(Sample(profile, classes, frozenset(heard)))
     return samples
 

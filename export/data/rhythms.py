@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from edge.model.info import HEALTHY
 from edge.signal.lines import Floats
-from edge.signal.order_profile import ORDERS
+from edge.signal.order_profile import ORDERS, STEP, Envelope
 
 _SHIFTS = range(-6, 7)  # Slip and an error in the speed move all of a fault's lines, by up to 3%.
 _SLIP_POINTS = 2  # Single lines wander so much further.
@@ -18,6 +19,7 @@ _LEAST_EXCESS_DB = 3.0
 _MARGIN_DB = 1.0  # Over the most that a window without the fault reaches.
 _MOST_NAMED_LINES = 4
 _HARMONIC_ERROR = 0.007
+_HARMONICS = np.arange(1, 5)
 
 
 @dataclass(frozen=True)
@@ -27,20 +29,23 @@ class Rhythm:
     typical_db: Floats  # The median, with each line widened.
     rivals_db: Floats  # For each label without the fault, what nine of its ten windows stay under.
     least_db: float
+    bursts_db: float | None  # The height of the envelope's floor, if that too sets the fault apart.
 
-    @property
+    @cached_property
     def fundamental(self) -> float:
-        """The order at which the fault strikes. A harmonic of it may be the tallest line."""
-        for divisor in range(1, _MOST_NAMED_LINES + 1):
-            multiples = np.array(self.orders) / (order := self.orders[0] / divisor)
-            is_a_line = _widened(self.mean_db, 1)[ORDERS.searchsorted(order)] >= 0.75 * self.mean_db.max()
-            if is_a_line and np.allclose(multiples, np.rint(multiples), rtol=_HARMONIC_ERROR):
-                return order
-        return self.orders[0]
+        """The order at which the fault strikes. A harmonic or sideband of it may be the tallest line."""
+        heights_db = np.append(_widened(self.mean_db, 1), 0)
+        candidates = np.outer(self.orders, 1 / _HARMONICS).ravel()
+        candidates = candidates[candidates > ORDERS[0]]
+        if not np.allclose(self.orders, np.rint(self.orders), rtol=_HARMONIC_ERROR):
+            # Any fault whose load turns with the shaft has these lines too.
+            candidates = candidates[~np.isclose(candidates[:, None], [1, 2], rtol=0.02).any(axis=1)]
+        harmonics_db = heights_db[(ORDERS * STEP**0.5).searchsorted(np.outer(candidates, _HARMONICS))]
+        return float(candidates[harmonics_db.sum(axis=1).argmax()])
 
-    def shows_in(self, rhythm_db: Floats) -> bool:
+    def shows_in(self, envelope: Envelope) -> bool:
         """A faint fault may fall silent at some speed or load."""
-        widened_db = _widened(_aligned(rhythm_db[None], self.mean_db)[0], _SLIP_POINTS)
+        widened_db = _widened(_aligned(envelope.tallest_db[None], self.mean_db)[0], _SLIP_POINTS)
         return _excess_db(widened_db, self.typical_db, self.rivals_db) > self.least_db
 
     def separates(self, present_db: Floats, absent_db: Floats) -> bool:
@@ -52,10 +57,11 @@ class Rhythm:
         return bool(np.median(own_db) > np.quantile(others_db or [0], 0.9) + _MARGIN_DB)
 
 
-def find_rhythms(rhythms_db: Floats, labels: Sequence[frozenset[str]]) -> dict[str, Rhythm]:
-    """For each fault that shows one in most of its windows. `rhythms_db` is shaped (windows, ORDERS)."""
+def find_rhythms(envelopes: Sequence[Envelope], labels: Sequence[frozenset[str]]) -> dict[str, Rhythm]:
+    """For each fault that shows one in most of its windows."""
     if not labels:
         return {}
+    rhythms_db = np.array([envelope.tallest_db for envelope in envelopes])
     widened_db = _widened(rhythms_db, _SLIP_POINTS)
     ceilings_db = {
         label: np.quantile(widened_db[[one == label for one in labels]], 0.9, axis=0)
@@ -74,8 +80,18 @@ def find_rhythms(rhythms_db: Floats, labels: Sequence[frozenset[str]]) -> dict[s
         least_db = max(_LEAST_EXCESS_DB, absent_db + _MARGIN_DB)
         if np.median([_excess_db(one, typical_db, rivals_db) for one in aligned_db]) > least_db:
             orders = _tallest_orders(mean_db, typical_db - rivals_db.mean(axis=0))
-            rhythms[fault] = Rhythm(orders, mean_db, typical_db, rivals_db, least_db)
+            rhythms[fault] = Rhythm(
+                orders, mean_db, typical_db, rivals_db, least_db, _bursts_db(envelopes, labels, fault)
+            )
     return rhythms
+
+
+def _bursts_db(envelopes: Sequence[Envelope], labels: Sequence[frozenset[str]], fault: str) -> float | None:
+    floors_db = np.array([envelope.bursts_db.max(axis=0).mean() for envelope in envelopes])
+    own_db = float(np.median(floors_db[[fault in label for label in labels]]))
+    rivals = {label for label in labels if fault not in label}
+    rival_db = max(np.quantile(floors_db[[label == rival for label in labels]], 0.9) for rival in rivals)
+    return own_db if own_db > rival_db + _LEAST_EXCESS_DB else None
 
 
 def _template(rhythms_db: Floats) -> Floats:

@@ -57,12 +57,9 @@ class WaveformSampler:
             Examples(clips, task.window_samples, task.rate_hz, rng),
             FRONT_ENDS[self.front_end],
         )
-        sizes = [min(_DRAWN_AT_ONCE, left) for left in range(count, 0, -_DRAWN_AT_ONCE)]
-        parts = [
-            stack([self.example(examples) for _ in range(size)], task.classes, front_end) for size in sizes
-        ]
-        features, targets = map(np.concatenate, zip(*parts, strict=True))
-        return features, targets
+        return _in_lots(
+            count, lambda size: stack([self.example(examples) for _ in range(size)], task.classes, front_end)
+        )
 
     def held_out(self, task: Task, count: int, rng: np.random.Generator) -> dict[str, Batch]:
         groups = Examples(task.sides.validation, task.window_samples, task.rate_hz, rng).by_class(count)
@@ -84,7 +81,8 @@ class OrderSampler:
         return with_order_axis(task)
 
     def draw(self, task: Task, clips: Sequence[Clip], count: int, rng: np.random.Generator) -> Batch:
-        return _stacked(_mixer(task, clips, rng).varied(count), task.classes)
+        mixer = _mixer(task, clips, rng)
+        return _in_lots(count, lambda size: _stacked(mixer.varied(size), task.classes))
 
     def held_out(self, task: Task, count: int, rng: np.random.Generator) -> dict[str, Batch]:
         groups = _mixer(task, task.sides.validation, rng).by_class(count)
@@ -99,14 +97,21 @@ class OrderSampler:
         )
 
 
+def _in_lots(count: int, draw: Callable[[int], Batch]) -> Batch:
+    features, targets = (np.resize(lot, (count, *lot.shape[1:])) for lot in draw(min(_DRAWN_AT_ONCE, count)))
+    for start in range(_DRAWN_AT_ONCE, count, _DRAWN_AT_ONCE):
+        end = min(start + _DRAWN_AT_ONCE, count)
+        features[start:end], targets[start:end] = draw(end - start)
+    return features, targets
+
+
 def _mixer(task: Task, clips: Sequence[Clip], rng: np.random.Generator) -> Mixer:
     rhythms = rhythms_of(task)
-    taught_orders = [rhythm.fundamental for rhythm in rhythms.values()]
     lockable = frozenset(
         fault for fault, rhythm in rhythms.items() if task.speeds and can_lock(rhythm.fundamental)
     )
     samples = samples_of(task, clips, rhythms)
-    return Mixer(samples, taught_orders, lockable, task.speed_doubt, variation_needed(task.clips), rng)
+    return Mixer(samples, rhythms, lockable, task.speed_doubt, variation_needed(task.clips), rng)
 
 
 def _stacked(samples: Sequence[Sample], classes: Sequence[str]) -> Batch:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from edge.model.info import HEALTHY
-from edge.signal.order_profile import LINE_ROWS
+from edge.signal.order_profile import BANDS, CARRIER_ROWS, LINE_ROWS, RHYTHM_ROWS
 from export.data.examples import Examples
 from export.data.manifest import Manifest
 from export.data.task import Task, read_task
@@ -25,7 +25,8 @@ from export.training.trained import Trained
 log = logging.getLogger(__name__)
 
 SHORTEST_SLICE = 1024
-FEWEST_COUNTED_LABELS = 6  # Fewer get as much work, as their sums must be learned too.
+# Fewer labels get as much work, as their sums must be learned too. More would take too much memory.
+_COUNTED_LABELS = (6, 10)
 _MOST_SURENESS_LOST = 0.1  # Of the mean score of `healthy`, which training aims at 0.9.
 _DROPPED_POINTS = 8  # Side by side, which is about one line.
 
@@ -45,10 +46,10 @@ class ProfileRecipe:
     """Examples are drawn once, and each is shown many times, a little changed."""
 
     sampler: OrderSampler = field(default_factory=OrderSampler)
-    examples_per_label: int = 2000
+    examples_per_label: int = 4000
     epochs: int = 24
     batch: int = 64
-    steps_per_label: int = 10  # In an epoch.
+    steps_per_label: int = 20  # In an epoch.
     learning_rate: float = 3e-3
     dropout: float = 0.3  # The largest share of the lines that is left out, so that no one line decides.
     jitter: float = 1.5  # The most that is added to a band or taken from it, for the same reason.
@@ -58,7 +59,7 @@ class ProfileRecipe:
     absent_weight: float = 1.25  # A doubtful second fault is better left unnamed.
 
     def course(self, task: Task, rng: np.random.Generator) -> Course:
-        labels = max(len(task.labels), FEWEST_COUNTED_LABELS)
+        labels = int(np.clip(len(task.labels), *_COUNTED_LABELS))
         profiles, targets = self.sampler.draw(
             task, task.sides.training, self.examples_per_label * labels, rng
         )
@@ -73,17 +74,15 @@ class ProfileRecipe:
         return Course(network, next_batch, schedule, lambda: profile_network.deployable(network, usual))
 
     def _changed(self, profiles: Floats, others: Floats, rng: np.random.Generator) -> Floats:
-        lines, shapes, bands = (
-            profiles[:, : 2 * LINE_ROWS],
-            profiles[:, LINE_ROWS:],
-            profiles[:, 2 * LINE_ROWS :],
-        )
+        shapes, bands = profiles[:, RHYTHM_ROWS:], profiles[:, RHYTHM_ROWS + LINE_ROWS :]
         has_shape = bands.any(axis=(1, 2), keepdims=True)
         blends, dropouts = rng.random((2, len(profiles), 1, 1), np.float32)
-        shapes += has_shape * self.blend * blends * (others[:, LINE_ROWS:] - shapes)
+        shapes += has_shape * self.blend * blends * (others[:, RHYTHM_ROWS:] - shapes)
         bands += has_shape * np.float32(self.jitter) * (2 * rng.random(bands.shape, np.float32) - 1)
-        kept = rng.random(lines[..., ::_DROPPED_POINTS].shape, np.float32) > self.dropout * dropouts
-        lines *= np.repeat(kept, _DROPPED_POINTS, axis=-1)
+        draws = rng.random((len(profiles), LINE_ROWS, BANDS // _DROPPED_POINTS), np.float32)
+        kept = np.repeat(draws > self.dropout * dropouts, _DROPPED_POINTS, axis=-1)
+        for first in range(0, RHYTHM_ROWS + 1, CARRIER_ROWS):  # Each carrier's lines, and then the tones.
+            profiles[:, first : first + LINE_ROWS] *= kept
         return profiles
 
 
