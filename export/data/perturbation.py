@@ -6,7 +6,6 @@ from edge.signal.order_profile import BANDS, CARRIERS, POINTS, SPANS, STEP, Enve
 from export.data.examples import COLOUR_BANDS, Variation
 from export.data.impacts import Values
 
-MOST_SLIP = 0.02  # A race may lock on to a shaft order that is 2% away.
 _LEAST_LEVELLED, _MOST_RESHAPED = 0.6, 0.6  # As shares of a line's height.
 _MOST_RETIMED = 1.7
 _NEPERS_PER_DB = np.log(10) / 10
@@ -20,12 +19,8 @@ _BANDS = np.arange(BANDS)
 
 class Perturber:
     def __init__(self, variation: Variation, rng: np.random.Generator) -> None:
-        self._variation = variation
+        self.variation = variation
         self._rng = rng
-
-    def slip(self) -> float:
-        """The ratio of a fault's order on another part or day to the recorded one."""
-        return 1 + self._rng.triangular(-MOST_SLIP, 0, MOST_SLIP)
 
     def varied(self, envelope: Envelope, fade_db: float) -> Envelope:
         """With its lines lower by about `fade_db`."""
@@ -54,7 +49,7 @@ class Perturber:
         gains = 1 + self._curve(_MOST_RESHAPED * self._rng.random(), _RIPPLE_KNOTS, POINTS)
         levelled_db = np.minimum(envelope.lines_db, tallest_db * self._rng.uniform(_LEAST_LEVELLED, 1))
         lines_db = levelled_db * gains.clip(0.1, 1.5)
-        return envelope._replace(lines_db=lines_db * tallest_db / lines_db.max())
+        return envelope._replace(lines_db=lines_db * tallest_db / max(lines_db.max(), 1))
 
     def at_another_rate(self, envelope: Envelope, least_change: float) -> Envelope:
         """The same impacts, at a rate that is higher or lower by at least that share."""
@@ -62,10 +57,10 @@ class Perturber:
         return retimed(envelope, np.exp(self._rng.choice([-1, 1]) * change))
 
     def summed(self, one: OrderProfile, other: OrderProfile, least_db: tuple[float, float]) -> OrderProfile:
-        """Both at once, either of them the louder. The tallest line of each sinks no lower than `least_db`."""
+        """Both at once, either of them the louder. Each one's tallest line stays over `least_db`."""
         rng = self._rng
         gain = _levels(one.bands).mean() - _levels(other.bands).mean()
-        gain += _NEPERS_PER_DB * self._variation.sum_gain_db * rng.uniform(-1, 1)
+        gain += _NEPERS_PER_DB * self.variation.sum_gain_db * rng.uniform(-1, 1)
         return OrderProfile(
             self._masked(one.envelope, other.envelope, least_db),
             np.maximum(one.tones_db, other.tones_db),
@@ -77,7 +72,7 @@ class Perturber:
         return np.stack([floor, floor + _NOISE_TONES])
 
     def _masked(self, one: Envelope, other: Envelope, least_db: tuple[float, float]) -> Envelope:
-        """In each band, a fault modulates only its share of the power, and must stand over the other's bursts."""
+        """A fault modulates only its share of each band's power, and must stand over the other's bursts."""
         balance_db = self._rng.normal(0, _BALANCE_DB) + self._rng.normal(0, _BALANCE_DB, (CARRIERS, 1))
         share = 1 / (1 + 10 ** (balance_db / 10))
         bursts_db = 10 * np.log10(
@@ -97,7 +92,7 @@ class Perturber:
         return np.asarray(np.maximum(lines_db + np.minimum(change_db, lines_db / 2), 0))
 
     def _coloured(self, bands: Values) -> Values:
-        rng, variation = self._rng, self._variation
+        rng, variation = self._rng, self.variation
         # Mostly by little, so that classes which differ only in pitch can still be told apart.
         stretch = variation.speed_ratio ** (0.75 * rng.uniform(-1, 1) * rng.random())
         bands = np.array([[np.interp(_BANDS * stretch, _BANDS, row) for row in rows] for rows in bands])
@@ -114,11 +109,6 @@ class Perturber:
 
 def retimed(envelope: Envelope, ratio: float) -> Envelope:
     return envelope._replace(lines_db=np.roll(envelope.lines_db, _points(ratio), axis=1))
-
-
-def can_lock(order: float) -> bool:
-    """Whether a race that strikes at this order is near enough to a whole one to fall in step with it."""
-    return round(order) >= 3 and abs(round(order) / order - 1) <= MOST_SLIP
 
 
 def _points(ratio: float) -> int:

@@ -7,8 +7,9 @@ from edge.machine.bearings import known_orders
 from edge.machine.description import Machine
 from edge.model.info import HEALTHY, ModelInfo
 from edge.signal.order_profile import REFERENCE_HZ
-from export.data.perturbation import MOST_SLIP
+from export.data.measuring import rhythms_of
 from export.data.task import Task
+from export.data.textbook import MOST_SLIP
 
 log = logging.getLogger(__name__)
 
@@ -19,8 +20,10 @@ def explain(info: ModelInfo, task: Task) -> None:
     log.info("What each fault is known by:")
     faults = [label for label in info.labels if label != HEALTHY]
     sources = _sources(task.clips[0].entry.machine)
+    in_bursts = {fault for fault, rhythm in rhythms_of(task).items() if rhythm.bursts_db}
     for fault in faults:
-        log.info("  %s: %s", fault, _rhythm(info, fault, sources) or "only the spectrum's shape")
+        known_by = _rhythm(info, fault, sources) or "only the spectrum's shape"
+        log.info("  %s: %s%s", fault, known_by, ", in bursts" * (fault in in_bursts))
     if by_shape := [fault for fault in faults if fault not in info.rhythms]:
         log.warning(
             "No rhythm of its own was found for %s. A shape tells which part was fitted, so the name will "

@@ -11,9 +11,10 @@ from edge.model.info import FrontEnd, ModelInfo
 from export.data.examples import Example, Examples, stack, variation_needed
 from export.data.measuring import rhythms_of, samples_of, with_order_axis
 from export.data.mixing import Mixer, Sample
-from export.data.perturbation import can_lock
+from export.data.perturbation import Perturber
 from export.data.splitting import Clip
 from export.data.task import Task
+from export.data.textbook import Textbook
 from export.training.capsules import Floats
 from export.training.thresholds import HIGHEST, LOWEST
 
@@ -107,11 +108,10 @@ def _in_lots(count: int, draw: Callable[[int], Batch]) -> Batch:
 
 def _mixer(task: Task, clips: Sequence[Clip], rng: np.random.Generator) -> Mixer:
     rhythms = rhythms_of(task)
-    lockable = frozenset(
-        fault for fault, rhythm in rhythms.items() if task.speeds and can_lock(rhythm.fundamental)
+    textbook = Textbook(rhythms, task.speeds is not None, task.speed_doubt, rng)
+    return Mixer(
+        samples_of(task, clips, rhythms), textbook, Perturber(variation_needed(task.clips), rng), rng
     )
-    samples = samples_of(task, clips, rhythms)
-    return Mixer(samples, rhythms, lockable, task.speed_doubt, variation_needed(task.clips), rng)
 
 
 def _stacked(samples: Sequence[Sample], classes: Sequence[str]) -> Batch:

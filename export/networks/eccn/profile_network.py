@@ -1,7 +1,7 @@
 """ECCN's capsule layers behind a trunk that reads a window's order profile.
 
-The same filters read every carrier band, and each keeps its best answer. So a fault is found in whichever band
-it rings, and need not be the louder of two.
+The same filters read every carrier band, and each keeps its best answer. So a fault is found in whichever
+band it rings, and need not be the louder of two.
 """
 
 from collections.abc import Callable

@@ -25,8 +25,8 @@ from export.training.trained import Trained
 log = logging.getLogger(__name__)
 
 SHORTEST_SLICE = 1024
-# Fewer labels get as much work, as their sums must be learned too. More would take too much memory.
-_COUNTED_LABELS = (6, 10)
+_FEWEST_COUNTED_LABELS = 6  # Fewer get as much work, as their sums must be learned too.
+_MOST_EXAMPLES = 32_000  # They take 24 kB each.
 _MOST_SURENESS_LOST = 0.1  # Of the mean score of `healthy`, which training aims at 0.9.
 _DROPPED_POINTS = 8  # Side by side, which is about one line.
 
@@ -46,7 +46,7 @@ class ProfileRecipe:
     """Examples are drawn once, and each is shown many times, a little changed."""
 
     sampler: OrderSampler = field(default_factory=OrderSampler)
-    examples_per_label: int = 4000
+    showings: int = 8
     epochs: int = 24
     batch: int = 64
     steps_per_label: int = 20  # In an epoch.
@@ -59,10 +59,9 @@ class ProfileRecipe:
     absent_weight: float = 1.25  # A doubtful second fault is better left unnamed.
 
     def course(self, task: Task, rng: np.random.Generator) -> Course:
-        labels = int(np.clip(len(task.labels), *_COUNTED_LABELS))
-        profiles, targets = self.sampler.draw(
-            task, task.sides.training, self.examples_per_label * labels, rng
-        )
+        steps = self.steps_per_label * max(len(task.labels), _FEWEST_COUNTED_LABELS)
+        count = min(self.epochs * steps * self.batch // self.showings, _MOST_EXAMPLES)
+        profiles, targets = self.sampler.draw(task, task.sides.training, count, rng)
         usual = profiles.mean(axis=0)
         network = profile_network.build(usual, len(task.classes), rng)
 
@@ -70,7 +69,7 @@ class ProfileRecipe:
             chosen, others = rng.integers(len(profiles), size=(2, self.batch))
             return self._changed(profiles[chosen], profiles[others], rng), targets[chosen]
 
-        schedule = Schedule(self.epochs, self.steps_per_label * labels, self.learning_rate)
+        schedule = Schedule(self.epochs, steps, self.learning_rate)
         return Course(network, next_batch, schedule, lambda: profile_network.deployable(network, usual))
 
     def _changed(self, profiles: Floats, others: Floats, rng: np.random.Generator) -> Floats:

@@ -1,0 +1,175 @@
+"""Envelope spectra that were not recorded: the taught faults on other parts, new faults, and look-alikes.
+
+One recorded part shows one pattern of heights and sidebands, and the next part shows another. Only the order
+stays, so that is all that these take from the recordings.
+"""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from edge.signal.order_profile import ORDERS, SILENCE, Envelope
+from export.data.impacts import Values, harmonics, in_carriers, noise_peaks
+from export.data.rhythms import Rhythm
+
+MOST_SLIP = 0.02  # A race may lock on to a shaft order that is 2% away.
+
+# Heights of lines, over the noise.
+PLAIN_DB = 20.0  # Taller than the lines of a race that is sound. A single fault fades no further.
+MASKED_DB = 9.0  # Beside another fault, or among its own bursts, it may sink to this.
+_TALLEST_DB = 32.0
+_HARMLESS_DB = 8.0
+_SOUND_RACE_DB = (9.0, 15.0)
+_UNTAUGHT_DB = (14.0, 30.0)
+_LEAST_FADED = 0.8  # The share of its height that a single fault keeps, if it is under PLAIN_DB.
+# Heights of the floor.
+_UNEVEN_DB, _KNOCKS_DB = 7.0, 22.0
+
+_UNTAUGHT_ORDERS = (0.1, 14.0)  # The slowest make a forest, which has lines at every fault's orders.
+_LEAST_APART = 0.04  # From a taught fault's order.
+_FOREST_ORDERS = (0.1, 0.6)
+_ELEMENTS = (7, 14)  # Balls or rollers in a bearing.
+_MODULATED_SHARE, _RATTLE_SHARE = 0.6, 0.4
+_CLUTTER_SHARE, _KNOCKS_SHARE = 0.4, 0.2
+
+
+class Textbook:
+    def __init__(
+        self,
+        rhythms: Mapping[str, Rhythm],
+        in_shaft_orders: bool,
+        speed_doubt: float,
+        rng: np.random.Generator,
+    ) -> None:
+        self.speed_doubt = speed_doubt
+        self._rhythms, self._rng = rhythms, rng
+        self._taught_orders = np.array([rhythm.fundamental for rhythm in rhythms.values()])
+        self._lockable = {
+            fault
+            for fault, rhythm in rhythms.items()
+            if in_shaft_orders and _is_near_whole(rhythm.fundamental)
+        }
+        self._shaft_is_free = not self._is_taught(1.0)
+
+    def can_lock(self, faults: Collection[str]) -> bool:
+        """Whether all of these may fall in step with the shaft."""
+        return bool(faults) and self._lockable.issuperset(faults)
+
+    def slip(self) -> float:
+        """The ratio of a fault's order on another part or day to the recorded one."""
+        return 1 + self._rng.triangular(-MOST_SLIP, 0, MOST_SLIP)
+
+    def fault(self, name: str, least_db: float, is_locked: bool) -> Envelope:
+        rng, rhythm = self._rng, self._rhythms[name]
+        order = round(rhythm.fundamental) if is_locked else rhythm.fundamental * self.slip()
+        if rhythm.bursts_db:  # They hide its lines, and every other one may be missing.
+            lines_db = harmonics(rng, order / rng.integers(1, 3), rng.uniform(MASKED_DB, PLAIN_DB))
+            return in_carriers(rng, lines_db, rhythm.bursts_db * rng.uniform(0.8, 1.4))
+        step_db = self._sideband_step_db(is_locked) if order > 2 else None
+        lines_db = harmonics(rng, order, rng.uniform(least_db, _TALLEST_DB), step_db)
+        return in_carriers(rng, lines_db, rng.uniform(0, _UNEVEN_DB))
+
+    def untaught(self, least_db: float) -> Envelope:
+        """Impacts at a rate that no taught fault has. Often that is the shaft's, as a loose part rattles."""
+        height_db = max(self._rng.uniform(*_UNTAUGHT_DB), least_db)
+        if self._shaft_is_free and self._happens(_RATTLE_SHARE):
+            lines_db = harmonics(self._rng, 1.0, height_db)
+        else:
+            lines_db = harmonics(self._rng, self._untaught_order(), height_db, self._sideband_step_db())
+        return in_carriers(self._rng, lines_db, self._unsteady_db())
+
+    def of_a_sound_part(self, damaged: Envelope, least_damaged_db: float) -> Envelope:
+        """It has the lines of a damaged one, but low, and with nothing loud that could have masked them."""
+        rng, lines_db = self._rng, damaged.tallest_db
+        height_db = least_damaged_db * rng.uniform(0.4, 0.9)
+        lines_db = np.minimum(
+            lines_db * height_db / max(lines_db.max(), height_db, 1), rng.uniform(*_SOUND_RACE_DB)
+        )
+        lines_db = np.maximum(lines_db, self._shaft_lines(PLAIN_DB) * (ORDERS < 3.5))
+        return together(in_carriers(rng, lines_db, rng.uniform(0, _UNEVEN_DB / 2)), self.noise())
+
+    def beside_a_rhythm(self, envelope: Envelope, is_locked: bool) -> Envelope:
+        """What a fault with a rhythm brings along, and that says nothing of a second fault."""
+        rng, sidebands, knocks_db = self._rng, [], 0.0
+        if is_locked:  # The cage is then back in its place every so many turns.
+            sidebands.append(self._forest(envelope, 1 / int(rng.integers(*_ELEMENTS)), rng.uniform(0, 0.8)))
+        if self._happens(_KNOCKS_SHARE):
+            knocks_db = rng.uniform(0, _KNOCKS_DB)
+        elif self._happens(_CLUTTER_SHARE) and (spacing := self._forest_spacing()):
+            sidebands.append(self._forest(envelope, spacing, rng.uniform(0.2, 0.65)))
+        lines_db = self._stray_lines(0.65 * float(envelope.lines_db.max()))
+        return together(in_carriers(rng, lines_db, knocks_db), self.noise(), *sidebands)
+
+    def with_no_rhythm(self, other: Envelope, is_healthy: bool) -> Envelope:
+        """Likewise for a label that has none. It may show `other`'s lines faintly, as sound races do."""
+        lines_db, other_db = self._stray_lines(PLAIN_DB / 2), other.tallest_db
+        if self._happens(_CLUTTER_SHARE) and other_db.max() > PLAIN_DB:
+            faint_db = self._rng.uniform(0.3, 1) * (_HARMLESS_DB if is_healthy else PLAIN_DB - 3)
+            lines_db = np.maximum(lines_db, other_db * faint_db / other_db.max())
+        return together(
+            in_carriers(self._rng, lines_db, 0 if is_healthy else self._unsteady_db()), self.noise()
+        )
+
+    def noise(self) -> Envelope:
+        return SILENCE._replace(lines_db=noise_peaks(self._rng))
+
+    def _stray_lines(self, most_shaft_db: float) -> Values:
+        lines_db = self._shaft_lines(most_shaft_db) if self._happens(_CLUTTER_SHARE) else SILENCE.tallest_db
+        if not self._happens(_CLUTTER_SHARE):
+            return lines_db
+        stray_db = harmonics(self._rng, self._untaught_order(), self._rng.uniform(0, _HARMLESS_DB))
+        return np.asarray(np.maximum(lines_db, stray_db))
+
+    def _shaft_lines(self, most_db: float) -> Values:
+        return (
+            harmonics(self._rng, 1.0, self._rng.uniform(0, most_db))
+            if self._shaft_is_free
+            else SILENCE.tallest_db
+        )
+
+    def _forest(self, envelope: Envelope, spacing: float, share: float) -> Envelope:
+        """Sidebands ride on the fault's own impacts, and so lie as far under its lines in every band."""
+        heights_db = envelope.lines_db.max(axis=1, keepdims=True)
+        lines_db = harmonics(self._rng, spacing, share * heights_db.max())
+        return SILENCE._replace(lines_db=np.maximum(lines_db - (heights_db.max() - heights_db), 0))
+
+    def _forest_spacing(self) -> float | None:
+        """It may be a taught order only where that fault is known by its bursts too."""
+        in_bursts = [rhythm.fundamental for rhythm in self._rhythms.values() if rhythm.bursts_db]
+        if in_bursts and self._happens(0.5):
+            return float(self._rng.choice(in_bursts) / self._rng.integers(1, 3)) * self.slip()
+        return None if self._is_taught(spacing := self._rng.uniform(*_FOREST_ORDERS)) else spacing
+
+    def _sideband_step_db(self, is_locked: bool = False) -> float | None:
+        """None for no sidebands. On whole orders they must fall steeply, or they would be a rattle."""
+        least_db = 3.0 if is_locked else 1.0
+        return least_db * (7 / least_db) ** self._rng.random() if self._happens(_MODULATED_SHARE) else None
+
+    def _unsteady_db(self) -> float:
+        return _KNOCKS_DB * self._rng.random() ** 2
+
+    def _untaught_order(self) -> float:
+        while self._is_taught(order := float(np.exp(self._rng.uniform(*np.log(_UNTAUGHT_ORDERS))))):
+            pass
+        return order
+
+    def _is_taught(self, order: float) -> bool:
+        """Or half of it, as a part that turns may strike unevenly on its two sides."""
+        distances = np.abs(np.log(order / np.outer([1, 0.5], self._taught_orders)))
+        return bool((distances < _LEAST_APART + self.speed_doubt).any())
+
+    def _happens(self, share: float) -> bool:
+        return bool(self._rng.random() < share)
+
+
+def weakest_db(envelope: Envelope) -> float:
+    """How low the tallest line of this fault may be on another part."""
+    return min(PLAIN_DB, _LEAST_FADED * float(envelope.lines_db.max()))
+
+
+def together(*envelopes: Envelope) -> Envelope:
+    return Envelope(*(np.max(parts, axis=0) for parts in zip(*envelopes, strict=True)))
+
+
+def _is_near_whole(order: float) -> bool:
+    return round(order) >= 3 and abs(round(order) / order - 1) <= MOST_SLIP
