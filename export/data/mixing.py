@@ -15,7 +15,7 @@ from edge.model.info import HEALTHY
 from edge.signal.order_profile import Envelope, OrderProfile
 from export.data.examples import BARE_NOISE, MOST_PAIRS, SUMMED
 from export.data.perturbation import Perturber, retimed
-from export.data.textbook import MASKED_DB, PLAIN_DB, Textbook, together, weakest_db
+from export.data.textbook import MASKED_DB, PLAIN_DB, Textbook, has_more_bursts, together, weakest_db
 
 RHYTHM_ALONE = " (rhythm alone)"
 
@@ -123,10 +123,9 @@ class Mixer:
         classes = of_shape.classes if of_shape.heard == of_rhythm.heard else of_rhythm.heard
         if of_shape.heard and HEALTHY in of_rhythm.classes and self._happens(0.7):
             of_shape = self._sum(of_rhythm, of_shape)  # A new ringing with no rhythm is not healthy either.
-        envelope = of_rhythm.envelope
-        if HEALTHY in classes:  # Nor are a damaged part's bursts.
-            envelope = envelope._replace(bursts_db=of_shape.envelope.bursts_db)
-        return Sample(of_shape.profile, classes, of_rhythm.heard).with_envelope(envelope)
+        if HEALTHY in classes and has_more_bursts(of_rhythm.envelope, of_shape.envelope):
+            classes = frozenset()  # Nor are a damaged part's bursts, though they name no fault.
+        return Sample(of_shape.profile, classes, of_rhythm.heard).with_envelope(of_rhythm.envelope)
 
     def _untaught(self) -> Sample:
         """A fault that rings like a known one at another rate, in its place or beside it."""

@@ -57,12 +57,12 @@ class Perturber:
         return retimed(envelope, np.exp(self._rng.choice([-1, 1]) * change))
 
     def summed(self, one: OrderProfile, other: OrderProfile, least_db: tuple[float, float]) -> OrderProfile:
-        """Both at once, either of them the louder. Each one's tallest line stays over `least_db`."""
+        """Both at once, either the louder. Each one's tallest line may sink to about `least_db`."""
         rng = self._rng
         gain = _levels(one.bands).mean() - _levels(other.bands).mean()
         gain += _NEPERS_PER_DB * self.variation.sum_gain_db * rng.uniform(-1, 1)
         return OrderProfile(
-            self._masked(one.envelope, other.envelope, least_db),
+            self.masked(one.envelope, other.envelope, least_db),
             np.maximum(one.tones_db, other.tones_db),
             np.logaddexp(one.bands, other.bands + gain),
         )
@@ -71,7 +71,7 @@ class Perturber:
         floor = np.tile(self._curve(self._rng.uniform(0, 3), 3, BANDS), (channels, 1))
         return np.stack([floor, floor + _NOISE_TONES])
 
-    def _masked(self, one: Envelope, other: Envelope, least_db: tuple[float, float]) -> Envelope:
+    def masked(self, one: Envelope, other: Envelope, least_db: tuple[float, float]) -> Envelope:
         """A fault modulates only its share of each band's power, and must stand over the other's bursts."""
         balance_db = self._rng.normal(0, _BALANCE_DB) + self._rng.normal(0, _BALANCE_DB, (CARRIERS, 1))
         share = 1 / (1 + 10 ** (balance_db / 10))

@@ -76,7 +76,7 @@ class Textbook:
             lines_db = harmonics(self._rng, 1.0, height_db)
         else:
             lines_db = harmonics(self._rng, self._untaught_order(), height_db, self._sideband_step_db())
-        return in_carriers(self._rng, lines_db, self._unsteady_db())
+        return in_carriers(self._rng, lines_db, self._unsteady_db(_KNOCKS_DB))
 
     def of_a_sound_part(self, damaged: Envelope, least_damaged_db: float) -> Envelope:
         """It has the lines of a damaged one, but low, and with nothing loud that could have masked them."""
@@ -107,7 +107,8 @@ class Textbook:
             faint_db = self._rng.uniform(0.3, 1) * (_HARMLESS_DB if is_healthy else PLAIN_DB - 3)
             lines_db = np.maximum(lines_db, other_db * faint_db / other_db.max())
         return together(
-            in_carriers(self._rng, lines_db, 0 if is_healthy else self._unsteady_db()), self.noise()
+            in_carriers(self._rng, lines_db, self._unsteady_db(_UNEVEN_DB if is_healthy else _KNOCKS_DB)),
+            self.noise(),
         )
 
     def noise(self) -> Envelope:
@@ -145,8 +146,8 @@ class Textbook:
         least_db = 3.0 if is_locked else 1.0
         return least_db * (7 / least_db) ** self._rng.random() if self._happens(_MODULATED_SHARE) else None
 
-    def _unsteady_db(self) -> float:
-        return _KNOCKS_DB * self._rng.random() ** 2
+    def _unsteady_db(self, most_db: float) -> float:
+        return most_db * self._rng.random() ** 2
 
     def _untaught_order(self) -> float:
         while self._is_taught(order := float(np.exp(self._rng.uniform(*np.log(_UNTAUGHT_ORDERS))))):
@@ -165,6 +166,11 @@ class Textbook:
 def weakest_db(envelope: Envelope) -> float:
     """How low the tallest line of this fault may be on another part."""
     return min(PLAIN_DB, _LEAST_FADED * float(envelope.lines_db.max()))
+
+
+def has_more_bursts(envelope: Envelope, than: Envelope) -> bool:
+    """By more than a sound machine's own come and go."""
+    return bool(envelope.bursts_db.max() > than.bursts_db.max() + _UNEVEN_DB)
 
 
 def together(*envelopes: Envelope) -> Envelope:

@@ -17,6 +17,7 @@ from export.evaluation.report.float_twin import load_float_twin
 from export.evaluation.scoring import as_scored, spelled
 from export.experiments.trials import CWRU_UNLOADED_RPM
 from export.tflite.sealing import with_info
+from tests.acceptance.robots import write_joints
 from tests.processes import edge_diag
 
 
@@ -152,3 +153,11 @@ def test_race_faults_that_were_learned_on_one_rig_are_named_on_another(data_dir,
     races = [one["correct"] for one in report["recordings"] if one["label"] in ("inner", "outer")]
     assert sum(races) >= 0.85 * len(races)
     assert report["faulty_called_healthy"] == 0
+
+
+@pytest.mark.usefixtures("data_dir")
+def test_a_compound_is_named_on_the_robots_of_another_simulator(tmp_path):
+    singles = ["healthy", "sun", "planet"]
+    _, model, training = train_and_export(write_joints(tmp_path, "train.csv", singles, range(4)), 0, tmp_path)
+    test = write_joints(tmp_path, "test.csv", [*singles, "planet+sun"], range(100, 104))
+    assert min(evaluated(model, test, f"Robots, {training}")["by_label"].values()) >= 0.97

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from edge.signal.order_profile import ORDERS, POINTS
+from edge.signal.order_profile import ORDERS, POINTS, SPANS, Envelope
 from export.data.manifest import read_manifest
 from export.data.measuring import rhythms_of, with_order_axis
 from export.data.rhythms import find_rhythms
@@ -18,9 +18,12 @@ def windows(order, seed, heights_db=(20, 18, 16, 14)):
     return lines_db
 
 
-def found(**by_label):
-    labels = [frozenset([label]) for label, rows in by_label.items() for _ in rows]
-    return find_rhythms(np.concatenate(list(by_label.values())), labels)
+def found(bursts_db=(), **by_label):
+    rows = [(label, row) for label, rows in by_label.items() for row in rows]
+    envelopes = [
+        Envelope(row[None], np.full((1, SPANS), dict(bursts_db).get(label, 0.0))) for label, row in rows
+    ]
+    return find_rhythms(envelopes, [frozenset([label]) for label, _ in rows])
 
 
 def test_lines_that_the_sound_machine_has_too_are_no_rhythm():
@@ -32,6 +35,17 @@ def test_lines_that_the_sound_machine_has_too_are_no_rhythm():
 def test_the_fundamental_need_not_be_the_tallest_line():
     rhythm = found(healthy=windows(None, 0), tooth=windows(1, 1, (18, 20, 19, 17)))["tooth"]
     assert (rhythm.orders[0], rhythm.fundamental) == pytest.approx((2, 1), rel=0.006)
+
+
+def test_the_shafts_lines_are_not_taken_for_the_fundamental_of_a_fault_that_it_modulates():
+    inner = np.maximum(windows(4.95, 1), windows(1, 2, (21, 22, 18, 17)))
+    assert found(healthy=windows(None, 0), inner=inner)["inner"].fundamental == pytest.approx(4.95, rel=0.006)
+
+
+def test_a_fault_is_known_by_its_bursts_only_if_no_other_has_them():
+    faults = {"healthy": windows(None, 0), "ball": windows(0.76, 1), "outer": windows(3.4, 2)}
+    alone, shared = found({"ball": 10, "outer": 3}, **faults), found({"ball": 10, "outer": 9}, **faults)
+    assert (alone["ball"].bursts_db, alone["outer"].bursts_db, shared["ball"].bursts_db) == (10, None, None)
 
 
 def test_lines_that_another_part_lacks_do_not_separate_it():

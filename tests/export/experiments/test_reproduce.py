@@ -106,7 +106,7 @@ def test_xjtu_takes_the_papers_four_files_and_tests_on_their_second_halves(xjtu,
 
 def test_table_5_is_trained_quantised_and_printed(xjtu, reproduce, monkeypatch):
     with_budget(monkeypatch, Budget(windows_per_label=40, slices_per_window=4, epochs=4))
-    quick = replace(RECIPES["default"], examples_per_label=400, epochs=8)
+    quick = replace(RECIPES["default"], steps_per_label=10, epochs=8)
     monkeypatch.setattr(Budget, "applied_to", with_default_recipe(quick, Budget.applied_to))
     monkeypatch.setattr(trials, "XJTU_TEST_WINDOWS", 30)
     monkeypatch.setattr(runs, "THRESHOLD_WINDOWS", 40)

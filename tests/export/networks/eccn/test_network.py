@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from edge.signal.order_profile import BANDS, CARRIER_ROWS, LINE_ROWS, RHYTHM_ROWS
 from export.networks.eccn import profile_network
 from export.networks.eccn.network import build, deployable
 from export.training.framework import keras
@@ -40,9 +41,20 @@ def test_folding_the_normalisation_changes_no_score(shape):
 
 def test_folding_the_usual_profile_changes_no_score():
     rng = np.random.default_rng(0)
-    usual, *profiles = rng.normal(size=(4, 128, 8)).astype(np.float32)
+    usual, *profiles = rng.normal(size=(4, RHYTHM_ROWS + LINE_ROWS + 2, BANDS)).astype(np.float32)
     network = profile_network.build(usual, 2, rng)
     deployed = profile_network.deployable(network, usual)
     np.testing.assert_allclose(
         deployed.lengths(np.array(profiles)), network.lengths(np.array(profiles)), atol=1e-4
     )
+
+
+def test_a_rhythm_scores_the_same_in_any_carrier_band():
+    rng = np.random.default_rng(0)
+    usual, profile = rng.normal(size=(2, RHYTHM_ROWS + LINE_ROWS + 2, BANDS)).astype(np.float32)
+    moved, shifted = profile.copy(), profile.copy()
+    moved[:RHYTHM_ROWS] = np.roll(profile[:RHYTHM_ROWS], CARRIER_ROWS, axis=0)
+    shifted[:RHYTHM_ROWS] = np.roll(profile[:RHYTHM_ROWS], 1, axis=0)
+    lengths = profile_network.build(usual, 2, rng).lengths(np.array([profile, moved, shifted]))
+    np.testing.assert_allclose(lengths[1], lengths[0], rtol=1e-4)
+    assert not np.allclose(lengths[2], lengths[0], rtol=1e-3)

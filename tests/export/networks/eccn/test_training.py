@@ -30,7 +30,7 @@ from tests.signals import RATE_HZ, noise, vibration, write_wav
 @pytest.fixture(autouse=True)
 def _few_windows(monkeypatch):
     default, paper = training.RECIPES["default"], training.RECIPES["paper"]
-    monkeypatch.setitem(training.RECIPES, "default", replace(default, examples_per_label=200))
+    monkeypatch.setitem(training.RECIPES, "default", replace(default, steps_per_label=10))
     monkeypatch.setitem(training.RECIPES, "paper", replace(paper, batch=16))
 
 
