@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.kernels.fourier import real_transform
+from edge.kernels.summary import faded_ends, summarised
 from edge.signal.fft_lengths import fast_length_within, padded_length
 from edge.signal.standard_scores import LARGEST_DEVIATION
 from firmware_bridge.stream import Samples
@@ -30,7 +31,7 @@ _PHASE_GAIN = 3.0  # Gives those rows about the spread of the others.
 
 @dataclass(frozen=True)
 class _Plan:
-    taper: Samples
+    fade: Samples
     points: int
     carrier_bins: int
     band_edges: NDArray[np.intp]
@@ -69,14 +70,19 @@ def power_rows(channels: int) -> slice:
     return slice(channels, 2 * channels)
 
 
+def scaled_to_peak(windows: Samples, fade: Samples) -> Samples:
+    """Without their means, and faded in and out. The scale keeps every square within float32."""
+    count = windows.shape[-1]
+    return faded_ends(summarised(windows.reshape(-1, count)).centred, count, fade)[0].reshape(windows.shape)
+
+
 def _spectra(windows: Samples, plan: _Plan) -> tuple[NDArray[np.complex64], Samples]:
-    centred = windows - windows.mean(axis=-1, keepdims=True, dtype=np.float64).astype(np.float32)
-    peaks = np.abs(centred).max(axis=-1, keepdims=True)
-    centred /= np.where(peaks > 0, peaks, 1)  # Keeps every square within float32.
-    padded = np.zeros((*centred.shape[:-1], plan.points), np.float32)
-    padded[..., : centred.shape[-1]] = centred * plan.taper
-    spectra = real_transform(padded)[..., 1 : 1 + plan.band_edges[-1]] * np.float32(np.sqrt(plan.points))
-    return spectra, _floored(np.square(np.abs(spectra)))
+    tapered = scaled_to_peak(windows, plan.fade)
+    if missing := plan.points - tapered.shape[-1]:
+        tapered = np.concatenate([tapered, np.zeros((*tapered.shape[:-1], missing), np.float32)], axis=-1)
+    spectra = real_transform(tapered)[..., 1 : 1 + plan.band_edges[-1]] * np.float32(np.sqrt(plan.points))
+    squares = np.square(spectra.view(np.float32))
+    return spectra, _floored(squares[..., ::2] + squares[..., 1::2])
 
 
 def _lags(spectra: NDArray[np.complex64], power: Samples, plan: _Plan) -> NDArray[np.inexact]:
@@ -94,22 +100,22 @@ def _rhythm(spectra: NDArray[np.complex64], plan: _Plan) -> Samples:
 
 
 def _floored(power: Samples) -> Samples:
-    floored: Samples = power + (_DYNAMIC_RANGE * power.mean(axis=-1, keepdims=True) + 1e-20)
+    floored: Samples = power + (_DYNAMIC_RANGE * power.sum(axis=-1, keepdims=True) / power.shape[-1] + 1e-20)
     return floored
 
 
 def _band_means(values: NDArray[np.inexact], edges: NDArray[np.intp]) -> NDArray[np.inexact]:
-    return np.add.reduceat(values, edges[:-1], axis=-1) / np.diff(edges).astype(np.float32)
+    return np.add.reduceat(values, edges[:-1], axis=-1) / (edges[1:] - edges[:-1]).astype(np.float32)
 
 
 @lru_cache(maxsize=4)
 def _plan(samples: int) -> _Plan:
-    from_end = np.minimum(np.arange(samples), np.arange(samples)[::-1]) + 0.5
-    taper = np.sin(np.pi / 2 * np.minimum(from_end / (_TAPERED_SHARE * samples), 1)) ** 2
+    faded = _TAPERED_SHARE * samples
+    fade = np.sin(np.pi / 2 * np.arange(0.5, faded) / faded) ** 2
     points = padded_length(max(samples, _SHORTEST_TRANSFORM))
     carrier_bins = fast_length_within(int(_TOP * points / _CARRIERS))
     return _Plan(
-        taper.astype(np.float32),
+        fade.astype(np.float32),
         points,
         carrier_bins,
         _edges(_CARRIERS * carrier_bins, BANDS, _BAND_WARP),

@@ -10,11 +10,13 @@ Both order axes are logarithmic, so slip or a slightly wrong speed only shifts t
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.signal.envelope import BANDS as ENVELOPE_BANDS
 from edge.signal.envelope import WHOLE_WHITENED, Envelopes
 from edge.signal.lines import Floats, Lines, lines_of
 from edge.signal.measurement import Measurement
@@ -43,6 +45,7 @@ _DYNAMIC_RANGE = 1e-9
 _BAND_EDGES = 0.45 * np.linspace(0, 1, BANDS + 1) ** 1.3
 
 _EDGES = ORDERS[0] * STEP ** (np.arange(POINTS + 1) - 0.5)
+_CARRIER_SHARES = np.array([[band.stop - band.start] for band in ENVELOPE_BANDS[WHOLE_WHITENED:]])
 _SPAN_EDGES = ORDERS[0] * STEP ** np.linspace(0, POINTS, SPANS + 1)
 
 
@@ -78,9 +81,8 @@ class OrderProfile(NamedTuple):
         bursts = np.minimum(self.envelope.bursts_db, _TALLEST_DB) / _BURST_DB_PER_UNIT
         rhythm = np.hstack([lines, np.repeat(bursts, BANDS // SPANS, axis=1)])
         tones = np.minimum(self.tones_db, _TALLEST_DB) / _TONE_DB_PER_UNIT
-        shape = (self.bands - self.bands[0].mean(axis=-1, keepdims=True)).clip(
-            -LARGEST_DEVIATION, LARGEST_DEVIATION
-        )
+        shape = self.bands - self.bands[0].sum(axis=-1, keepdims=True) / BANDS
+        shape = np.minimum(np.maximum(shape, -LARGEST_DEVIATION), LARGEST_DEVIATION)
         return np.concatenate([rhythm, tones, shape], axis=None, dtype=np.float32).reshape(-1, BANDS)
 
 
@@ -105,17 +107,17 @@ def order_profile(
 def _envelope(envelopes: Envelopes, rows: Sequence[int], shaft_hz: float) -> Envelope:
     lines = envelopes.lines
     edges = np.minimum(lines.points(_SPAN_EDGES * shaft_hz), lines.height_db.shape[-1] - 2)
-    heights_db = lines.height_db[:, rows].max(axis=1)
+    heights_db = reduce(np.maximum, (lines.height_db[:, row] for row in rows))
     # The wide bands show the same faults, and count as one.
-    heights_db[WHOLE_WHITENED] = heights_db[: WHOLE_WHITENED + 1].max(axis=0)
+    carriers_db = np.vstack([heights_db[: WHOLE_WHITENED + 1].max(axis=0), heights_db[WHOLE_WHITENED + 1 :]])
     between_db = lines.level_db[WHOLE_WHITENED:] - lines.height_db[WHOLE_WHITENED:]
     floors_db = np.add.reduceat(between_db, edges, axis=-1)[:, rows, :-1].max(axis=1)
-    floors_db /= np.maximum(np.diff(edges), 1)
+    floors_db /= np.maximum(edges[1:] - edges[:-1], 1)
     # The wider the band and the longer the window, the lower the floor that noise gives.
-    widths_hz = np.diff([envelopes.band_hz(WHOLE_WHITENED + carrier) for carrier in range(CARRIERS)])
-    calm_db = _CALM_FLOOR_DB - 10 * np.log10(envelopes.seconds * widths_hz)
+    low_hz, high_hz = envelopes.span_hz
+    calm_db = _CALM_FLOOR_DB - 10 * np.log10(envelopes.seconds * (high_hz - low_hz) * _CARRIER_SHARES)
     return Envelope(
-        _over_orders(lines, heights_db[WHOLE_WHITENED:], shaft_hz),
+        _over_orders(lines, carriers_db, shaft_hz),
         np.asarray(np.maximum(floors_db - calm_db, 0), np.float32),
     )
 
@@ -130,11 +132,11 @@ def _bands(measurement: Measurement, rows: Sequence[int], rate_hz: float) -> Flo
     edges = 1 + np.rint(_BAND_EDGES * (rate_hz / spectrum.bin_hz)).astype(np.intp)
     edges = np.minimum(edges, spectrum.power.shape[1] - 1)
     power = spectrum.power[rows, : edges[-1] + 1]
-    power = power / (power.max(axis=1, keepdims=True) + 1e-36)
-    power += _DYNAMIC_RANGE * power.mean(axis=1, keepdims=True) + 1e-30
-    return np.stack([_band_means(np.log(power), edges), np.log(_band_means(power, edges))])
+    power += _DYNAMIC_RANGE / power.shape[1] * np.einsum("ab->a", power)[:, None] + 1e-37
+    means = _band_means(power, edges)
+    return np.array([_band_means(np.log(power, out=power), edges), np.log(means)])
 
 
 def _band_means(values: Floats, edges: NDArray[np.intp]) -> Floats:
     sums: Floats = np.add.reduceat(values, edges, axis=-1)[:, :-1]
-    return np.asarray(sums / np.maximum(np.diff(edges), 1), np.float32)
+    return np.asarray(sums / np.maximum(edges[1:] - edges[:-1], 1), np.float32)

@@ -91,7 +91,7 @@ class TrainedCheck(ModelCheck):
         """The window's end at the model's rate, or why it cannot be judged."""
         kept = self._most_windows * self._window_samples
         wanted = math.ceil((kept + _SETTLING_SAMPLES) * window.rate_hz / self._rate_hz)
-        signal = resample(window.samples[-wanted:, axes], window.rate_hz, self._rate_hz)
+        signal = resample(window.samples[-wanted:].T[axes].T, window.rate_hz, self._rate_hz)
         count = min(int(len(signal) / self._window_samples + CLOCK_TOLERANCE), self._most_windows)
         if not count:
             seconds = self._window_samples / self._rate_hz
@@ -101,7 +101,7 @@ class TrainedCheck(ModelCheck):
         if missing := count * self._window_samples - len(signal):
             signal = np.pad(signal, ((0, missing), (0, 0)), mode="reflect")
         rows = np.ascontiguousarray(signal.T)
-        powers = [band_powers(row) for row in rows]
+        powers = band_powers(rows)
         upright = self._mounting.as_recorded(rows, powers)
         if isinstance(upright, Trouble):
             return self._miswired(window, axes[upright.channel], upright.what)

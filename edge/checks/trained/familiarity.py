@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from edge.kernels.fourier import real_transform
 from edge.model.info import HEALTHY, KnownSound
 from edge.signal.band_profile import BANDS as FINE_BANDS
-from edge.signal.band_profile import floors
+from edge.signal.band_profile import floors, scaled_to_peak
 from firmware_bridge.stream import Samples
 
 Powers = NDArray[np.float64]
@@ -34,6 +34,7 @@ BANDS = len(_EDGES) - 1
 _WIDTHS = np.diff(_EDGES)
 _HOP = _FRAME // 2
 _TAPER = np.hanning(_FRAME).astype(np.float32)
+_NO_FADE = np.ones(1, np.float32)
 _RAMP = np.linspace(-1, 1, BANDS)
 _UNTILT = np.eye(BANDS) - 1 / BANDS - np.outer(_RAMP, _RAMP) / (_RAMP @ _RAMP)  # Removes the best line.
 # The weights of the bands' errors, from the least. A fault's leave out the worst four, and are scaled so
@@ -66,16 +67,17 @@ def unit_rows(rows: Powers) -> Powers:
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), _DYNAMIC_RANGE))
 
 
-def band_powers(window: Samples) -> Powers:
-    """The spectrum's shape, with a mean of one."""
-    centred = window - window.mean()
-    centred /= np.abs(centred).max() or 1  # Keeps every square within float32.
-    halves = centred[: len(centred) // _HOP * _HOP].reshape(-1, _HOP)
-    frames = np.hstack([halves[:-1], halves[1:]]) * _TAPER
+def band_powers(windows: Samples) -> Powers:
+    """The spectrum's shape, with a mean of one, of windows along the last axis."""
+    scaled = scaled_to_peak(windows, _NO_FADE)
+    halves = scaled[..., : scaled.shape[-1] // _HOP * _HOP].reshape(*scaled.shape[:-1], -1, _HOP)
+    frames = np.concatenate([halves[..., :-1, :], halves[..., 1:, :]], axis=-1)
+    frames *= _TAPER
     parts = real_transform(frames).view(np.float32)
-    power = np.einsum("fp,fp->p", parts, parts)
-    bands = np.add.reduceat(power[: 2 * _EDGES[-1]], 2 * _EDGES[:-1]) / _WIDTHS
-    return np.asarray(bands / (bands.mean() or 1) + _DYNAMIC_RANGE)
+    power = np.einsum("...fp,...fp->...p", parts, parts)
+    bands = np.add.reduceat(power[..., : 2 * _EDGES[-1]], 2 * _EDGES[:-1], axis=-1) / _WIDTHS
+    means = bands.sum(axis=-1, keepdims=True) / BANDS
+    return np.asarray(bands / np.where(means > 0, means, 1) + _DYNAMIC_RANGE)
 
 
 class Channel(NamedTuple):
@@ -83,9 +85,10 @@ class Channel(NamedTuple):
     powers: Powers
 
 
-def roughness_db(spectrum_db: Powers) -> float:
+def roughness_db(spectra_db: Powers) -> Powers:
     """The mean step from band to band. Resonances make it; a sensor's own noise has none."""
-    return float(np.abs(np.diff(spectrum_db[BANDS // 4 :])).mean())  # The lowest are narrow, and hold hum.
+    upper_db = spectra_db[..., BANDS // 4 :]  # The lowest bands are narrow, and hold hum.
+    return np.asarray(np.abs(upper_db[..., 1:] - upper_db[..., :-1]).mean(axis=-1))
 
 
 def _misfit_db(powers: Powers, spectra: Powers, counted: Powers, enough_db: float) -> float:

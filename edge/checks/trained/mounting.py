@@ -31,7 +31,7 @@ def unit_lags(channels: Samples) -> Powers:
 
 def repeats_another(channels: Samples, index: int) -> bool:
     """As where one sensor is saved as both sides of a stereo file."""
-    return any(np.array_equal(channels[index], earlier) for earlier in channels[:index])
+    return bool((channels[:index] == channels[index]).all(axis=1).any())
 
 
 class Mounting:
@@ -41,21 +41,22 @@ class Mounting:
         for channel in {one.channel for one in sounds}:
             own = [one for one in sounds if one.channel == channel]
             spectra_db = np.array([spectrum for one in own for spectrum in one.spectra_db])
-            self._least_roughness_db[channel] = min(map(roughness_db, spectra_db))
+            self._least_roughness_db[channel] = float(roughness_db(spectra_db).min())
             if lags := [lag for one in own for lag in one.lags]:
                 self._lags[channel] = unit_rows(np.array(lags, float))
 
-    def as_recorded(self, channels: Samples, powers: Sequence[Powers]) -> Samples | Trouble:
+    def as_recorded(self, channels: Samples, powers: Powers) -> Samples | Trouble:
         """The channels, each the way up that it was against the first, unless one cannot be put right."""
         if len(channels) == 1:
             return channels
         for index in range(1, len(channels)):
             if repeats_another(channels, index):
                 return Trouble(index, "only repeats another")
+        rough_db = roughness_db(10 * np.log10(powers))
         deaf = [
             index
-            for index, least_db in self._least_roughness_db.items()
-            if roughness_db(10 * np.log10(powers[index])) < _LOST_SHAPE * least_db
+            for index, least in self._least_roughness_db.items()
+            if rough_db[index] < _LOST_SHAPE * least
         ]
         if 0 < len(deaf) < len(channels):  # On them all, it may be the machine that hisses.
             return Trouble(deaf[0], "has only noise or hum")
@@ -67,4 +68,4 @@ class Mounting:
                 return Trouble(index, "seems to be swapped with the one before")
             if -likeness.min() > likeness.max() + _PLAINLY_BETTER:
                 signs[index:] *= -1
-        return signs * channels
+        return signs * channels if signs.min() < 0 else channels
