@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
+import tty
 from itertools import pairwise
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -52,6 +54,39 @@ def test_a_missing_library_says_to_reinstall(monkeypatch, tmp_path):
     native._loaded.cache_clear()
     with pytest.raises(EdgeDiagError, match="Reinstall"):
         native.take_run(bytearray(1), 0, native.Run())
+
+
+def reads_of_this_thread():
+    return int(Path("/proc/thread-self/io").read_text().split("syscr:")[1].split()[0])
+
+
+@pytest.fixture
+def one_core():
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    yield
+    os.sched_setaffinity(0, cores)
+
+
+@pytest.mark.usefixtures("one_core")
+def test_the_reader_does_not_spin_while_another_program_holds_the_port():
+    """The port then looks ready and gives nothing, until the other program has had its turn on the core."""
+    far, near = os.openpty()
+    tty.setraw(near)
+    port = os.open(os.ttyname(near), os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+    pace, room = native.Drain(seconds=0.02, bytes_per_s=11_520), bytearray(5000)
+    with subprocess.Popen(["nice", "-n", "19", "cat"], stdin=near, stdout=subprocess.PIPE) as other:
+        os.write(far, b"x")
+        other.stdout.read(1)
+        before = reads_of_this_thread()
+        for _ in range(20):
+            os.write(far, b"x" * 100)
+            native.drain(port, room, pace)
+        reads = reads_of_this_thread() - before
+        other.kill()
+    for fd in (far, near, port):
+        os.close(fd)
+    assert reads < 1000  # Two for each millisecond would make 800.
 
 
 UNDER_SANITIZERS = """

@@ -35,6 +35,8 @@ static double monotonic_s(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+static void nap(double seconds) { nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * seconds)}, NULL); }
+
 /* What has come, or else what comes first; -1 if the port has gone. Bytes are nearly always there, so it
  * reads before it waits. */
 static ssize_t read_by(int fd, uint8_t *to, size_t room, double deadline_s) {
@@ -45,8 +47,12 @@ static ssize_t read_by(int fd, uint8_t *to, size_t room, double deadline_s) {
     if (poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, left_s > 0 ? (int)(1000 * left_s) + 1 : 0) <= 0)
         return 0;
     got = read(fd, to, room);
-    if (got < 0 && (errno == EAGAIN || errno == EINTR))
+    if (got < 0 && (errno == EAGAIN || errno == EINTR)) {
+        /* Another program is reading the port. A real-time thread that tried again at once would keep that
+         * program off the core, and so spin for ever. */
+        nap(SHORTEST_NAP_S);
         return 0;
+    }
     return got ? got : -1; /* A port that has gone is always ready, and always empty. */
 }
 
@@ -64,7 +70,7 @@ EXPORTED size_t edge_diag_drain(int fd, uint8_t *to, size_t room, Drain *drain) 
     while (now_s < deadline_s && size + TTY_BUFFER_BYTES <= room &&
            !(size && drain->next_read_s > deadline_s)) {
         if (drain->next_read_s > now_s)
-            nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * (drain->next_read_s - now_s))}, NULL);
+            nap(drain->next_read_s - now_s);
         ssize_t got = read_by(fd, to + size, room - size, deadline_s);
         if ((drain->is_lost = got < 0))
             break;
