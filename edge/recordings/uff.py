@@ -17,7 +17,8 @@ from edge.recordings.stated import start_in
 from edge.recordings.trace import Trace, rate_of_step
 
 MAX_BYTES = 60_000_000
-_PADDING = re.compile(rb"(?:(?<=\d[Ee][-+]\d\d)|(?<=\d[Ee][-+]\d\d\d)|(?<=    -1)) +(?=\r?\n|\Z)")
+# It starts with the blank, which is found several times as fast as what must come before it.
+_PADDING = re.compile(rb" (?:(?<=\d[Ee][-+]\d\d )|(?<=\d[Ee][-+]\d{3} )|(?<=    -1 )) *(?=\r?\n|\Z)")
 _FUNCTION = 58
 _GENERAL, _TIME_RESPONSE = 0, 1
 _VALUES_PER_LINE = 6
