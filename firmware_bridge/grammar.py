@@ -7,6 +7,7 @@ cut at its values, and the text between them gives their labels.
 import csv
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,6 +16,7 @@ NOT_A_NUMBER = {"", "nan", "inf", "-inf", "ovf", "na", "n/a", "#n/a", "null", "n
 
 _DECIMAL = r"[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"
 _NUMBER = re.compile(_DECIMAL.replace(r"\.", "[.,]"), re.ASCII)
+_NUMBERS_CHARACTERS = re.compile(r"[-+0-9.,eE]*+")
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,])(?<!\d:)(\d++),(?=\d++(?![.,]))")
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?"
 _TIME_OF_DAY = re.compile(
@@ -98,8 +100,12 @@ def find_separator(lines: Sequence[str]) -> str:
 
 def split_cells(line: str, separator: str) -> list[str]:
     """The trimmed cells of one line, without empty ones at its end."""
-    text = line.strip().replace("\t", " ") if separator == SPACES else line
-    cells = [cell.strip() for cell in next(csv.reader([text], delimiter=separator, skipinitialspace=True))]
+    if separator == SPACES or '"' in line:
+        text = line.strip().replace("\t", " ") if separator == SPACES else line
+        parts = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+    else:
+        parts = line.split(separator)
+    cells = list(map(str.strip, parts))
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -116,6 +122,15 @@ def is_number(cell: str) -> bool:
 def parse_number(cell: str) -> float:
     """With a decimal point or comma. NaN for anything else."""
     return float(cell.replace(",", ".") if is_number(cell.strip()) else "nan")
+
+
+def parse_numbers(cells: Sequence[str]) -> list[float]:
+    """As `parse_number` of each, and several times as fast where all are numbers or empty."""
+    # Python also reads `1_0` and `inf`, but of these characters it reads only what `is_number` accepts.
+    if _NUMBERS_CHARACTERS.fullmatch("".join(cells)):
+        with suppress(ValueError):
+            return [float(cell.replace(",", ".") or "nan") for cell in cells]
+    return list(map(parse_number, cells))
 
 
 def is_time_of_day(cell: str) -> bool:

@@ -16,7 +16,7 @@ from edge.recordings.spill import Spill
 from edge.recordings.stated import start_in
 from edge.recordings.table import MAX_BYTES, bad_cell
 from edge.recordings.trace import Trace, rate_of_step
-from firmware_bridge.grammar import parse_number, parse_time_of_day, split_cells
+from firmware_bridge.grammar import parse_number, parse_numbers, parse_time_of_day, split_cells
 
 _BATCH_ROWS = 10_000
 
@@ -110,7 +110,7 @@ def _rows(path: Path) -> Iterator[tuple[bool, Row]]:
     """Every row, and whether it holds samples."""
     separator, is_data, is_special = "\t", False, False
     for number, line in numbered_lines(path):
-        if line.strip(' "').casefold().startswith("separator") and not is_data:
+        if not is_data and line.strip(' "').casefold().startswith("separator"):
             separator = line.strip(' "')[len("separator") :].lstrip('"')[:1] or separator
         cells = split_cells(line, separator) or [""]
         tag = cells[0].casefold()
@@ -146,15 +146,14 @@ def _read_segment(
     while batch := list(islice(rows, _BATCH_ROWS)):
         if long := [number for number, cells in batch if len(cells) > len(names)]:
             raise RecordingError(f"{path}, row {long[0]}: more cells than channels. Mend or delete that row.")
-        cells = [[*row, *[""] * width][:width] for _, row in batch]
-        table = np.array([list(map(parse_number, row)) for row in cells])
+        cells = [[row[column] if column < len(row) else "" for _, row in batch] for column in range(width)]
+        table = np.array(list(map(parse_numbers, cells))).T
         for column, channel in members.items():
             # A shorter channel leaves its cells empty beside the longer ones.
-            kept = np.flatnonzero(
-                [bool(row[column]) or not counts[column] < max(counts.values()) for row in cells]
-            )
+            is_shorter = counts[column] < max(counts.values())
+            kept = np.flatnonzero(list(map(bool, cells[column]))) if is_shorter else np.arange(len(batch))
             if not channel.flaw and len(bad := kept[~np.isfinite(table[kept, column])]):
-                channel.flaw = bad_cell(path, batch[bad[0]][0], channel.name, cells[bad[0]][column])
+                channel.flaw = bad_cell(path, batch[bad[0]][0], channel.name, cells[column][bad[0]])
             # A column of stamps belongs to the channel after it, and serves others of the same step.
             clock = max(place for place in range(column) if place not in members)
             has_stamps = members[clock + 1].step_s == channel.step_s

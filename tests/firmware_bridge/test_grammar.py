@@ -2,9 +2,11 @@
 
 import subprocess
 import sys
+from math import nan
 
 import pytest
 
+from firmware_bridge.grammar import parse_numbers, split_cells
 from firmware_bridge.line_pace import LinePace
 
 FUZZ = r"""
@@ -65,3 +67,13 @@ def test_a_slow_sketch_is_known_within_seconds(sample, lines_hz, told):
         pace.observe(sample * round(lines_hz * step_s), read * step_s)
     assert pace.too_slow_hz(read * step_s) == (told and pytest.approx(told))
     assert pace.too_slow_hz(60) is None
+
+
+@pytest.mark.parametrize("odd", ["", "1_0", "inf", "1.2.3", "1e", "-", "\N{ARABIC-INDIC DIGIT ONE}"])
+def test_a_cell_that_is_no_number_spoils_only_itself(odd):
+    assert parse_numbers(["-1,5", odd, ".25E+1"]) == pytest.approx([-1.5, nan, 2.5], nan_ok=True)
+
+
+@pytest.mark.parametrize("line", [" 1 ;; a b ; ;", ' 1 ;""; "a b"; ;'])
+def test_cells_are_trimmed_with_or_without_quotes(line):
+    assert split_cells(line, ";") == ["1", "", "a b"]
