@@ -15,7 +15,7 @@ from edge.model.info import HEALTHY
 from edge.signal.order_profile import Envelope, OrderProfile
 from export.data.examples import BARE_NOISE, MOST_PAIRS, SUMMED
 from export.data.perturbation import Perturber, retimed
-from export.data.textbook import MASKED_DB, PLAIN_DB, Textbook, has_more_bursts, together, weakest_db
+from export.data.textbook import MASKED_DB, PLAIN_DB, Textbook, most_bursts_db, together, weakest_db
 
 RHYTHM_ALONE = " (rhythm alone)"
 
@@ -27,7 +27,6 @@ _DISPLACED_SHARE = 0.35
 _BESIDE_SHARE, _RETIMED_SHARE = 0.35, 0.5
 _LOUDER_DB = 13.0  # Of two faults that mask each other, the one that stays taller may sink to this.
 _UNTAUGHT_MARGIN_DB = 4.0
-_LEAST_RETIMED = 0.07
 
 
 @dataclass(frozen=True)
@@ -59,6 +58,7 @@ class Mixer:
         self._labels = list(self._samples)
         self._faults = [label for label in self._labels if "+" not in label and label != HEALTHY]
         self._channels = samples[0].profile.bands.shape[1]
+        self._most_sound_bursts_db = most_bursts_db(one.envelope for one in self._samples.get(HEALTHY, []))
         self._textbook, self._perturber, self._rng = textbook, perturber, rng
 
     def varied(self, count: int) -> list[Sample]:
@@ -123,7 +123,7 @@ class Mixer:
         classes = of_shape.classes if of_shape.heard == of_rhythm.heard else of_rhythm.heard
         if of_shape.heard and HEALTHY in of_rhythm.classes and self._happens(0.7):
             of_shape = self._sum(of_rhythm, of_shape)  # A new ringing with no rhythm is not healthy either.
-        if HEALTHY in classes and has_more_bursts(of_rhythm.envelope, of_shape.envelope):
+        if HEALTHY in classes and of_rhythm.envelope.bursts_db.max() > self._most_sound_bursts_db:
             classes = frozenset()  # Nor are a damaged part's bursts, though they name no fault.
         return Sample(of_shape.profile, classes, of_rhythm.heard).with_envelope(of_rhythm.envelope)
 
@@ -139,9 +139,7 @@ class Mixer:
             beside, heard = sample.envelope, sample.heard
             new = new._replace(bursts_db=beside.bursts_db)
         elif sample.heard and self._happens(_RETIMED_SHARE):
-            new = self._perturber.at_another_rate(
-                sample.envelope, _LEAST_RETIMED + self._textbook.speed_doubt
-            )
+            new = retimed(sample.envelope, self._textbook.untaught_ratio(sample.heard))
         sample = Sample(sample.profile, heard, heard).with_envelope(together(beside, new))
         return sample.without_shape() if self._happens(0.3) else sample
 
@@ -167,7 +165,9 @@ class Mixer:
             is_reshaped = self._happens(_RESHAPED_SHARE)
             return sample.with_envelope(perturber.reshaped(envelope) if is_reshaped else envelope)
         envelope = perturber.varied(envelope, rng.uniform(-2, 6))
-        sample = sample.with_envelope(envelope._replace(bursts_db=envelope.bursts_db * rng.random()))
+        if HEALTHY not in sample.classes:  # Under another load its bursts may be gone.
+            envelope = envelope._replace(bursts_db=envelope.bursts_db * rng.random())
+        sample = sample.with_envelope(envelope)
         if self._happens(_DISPLACED_SHARE):  # Lines that are fixed in hertz move as the speed changes.
             return replace(
                 sample, profile=perturber.displaced(sample.profile, perturber.variation.speed_ratio)

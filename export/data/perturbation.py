@@ -7,7 +7,6 @@ from export.data.examples import COLOUR_BANDS, Variation
 from export.data.impacts import Values
 
 _LEAST_LEVELLED, _MOST_RESHAPED = 0.6, 0.6  # As shares of a line's height.
-_MOST_RETIMED = 1.7
 _NEPERS_PER_DB = np.log(10) / 10
 _MOST_RIPPLE_DB, _RIPPLE_KNOTS = 4.0, 64
 _LEAST_REACH = 0.85  # Of the axis, which is order 12. A slow sensor shows no more.
@@ -40,7 +39,7 @@ class Perturber:
         """With all its lines at higher or lower orders."""
         ratio = most_ratio ** self._rng.uniform(-1, 1)
         return OrderProfile(
-            retimed(profile.envelope, ratio), np.roll(profile.tones_db, _points(ratio)), profile.bands
+            retimed(profile.envelope, ratio), _shifted(profile.tones_db, ratio), profile.bands
         )
 
     def reshaped(self, envelope: Envelope) -> Envelope:
@@ -50,11 +49,6 @@ class Perturber:
         levelled_db = np.minimum(envelope.lines_db, tallest_db * self._rng.uniform(_LEAST_LEVELLED, 1))
         lines_db = levelled_db * gains.clip(0.1, 1.5)
         return envelope._replace(lines_db=lines_db * tallest_db / max(lines_db.max(), 1))
-
-    def at_another_rate(self, envelope: Envelope, least_change: float) -> Envelope:
-        """The same impacts, at a rate that is higher or lower by at least that share."""
-        change = self._rng.uniform(np.log1p(least_change), np.log(_MOST_RETIMED))
-        return retimed(envelope, np.exp(self._rng.choice([-1, 1]) * change))
 
     def summed(self, one: OrderProfile, other: OrderProfile, least_db: tuple[float, float]) -> OrderProfile:
         """Both at once, either the louder. Each one's tallest line may sink to about `least_db`."""
@@ -108,11 +102,15 @@ class Perturber:
 
 
 def retimed(envelope: Envelope, ratio: float) -> Envelope:
-    return envelope._replace(lines_db=np.roll(envelope.lines_db, _points(ratio), axis=1))
+    return envelope._replace(lines_db=_shifted(envelope.lines_db, ratio))
 
 
-def _points(ratio: float) -> int:
-    return round(float(np.log(ratio) / np.log(STEP)))
+def _shifted(lines_db: Values, ratio: float) -> Values:
+    """Lines that leave one end of the axis are gone."""
+    points = round(float(np.log(ratio) / np.log(STEP)))
+    shifted_db = np.roll(lines_db, points, axis=-1)
+    shifted_db[..., slice(points, None) if points < 0 else slice(points)] = 0
+    return shifted_db
 
 
 def _levels(bands: Values) -> Values:

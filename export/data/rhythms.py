@@ -18,7 +18,8 @@ _COUNTED_LINES = 3
 _LEAST_EXCESS_DB = 3.0
 _MARGIN_DB = 1.0  # Over the most that a window without the fault reaches.
 _MOST_NAMED_LINES = 4
-_SHAFT_LINE_ERROR = (0.003, 0.012)  # As a share, from the axis, and in orders, from the bins.
+_SHAFT_LINES = (1, 2)
+_LINE_ERROR = (0.003, 0.012)  # As a share, from the axis, and in orders, from the bins.
 _HARMONICS = np.arange(1, 5)
 
 
@@ -37,11 +38,15 @@ class Rhythm:
         heights_db = np.append(_widened(self.mean_db, 1), 0)
         candidates = np.outer(self.orders, 1 / _HARMONICS).ravel()
         candidates = candidates[candidates > ORDERS[0]]
-        if not np.allclose(self.orders, np.rint(self.orders), *_SHAFT_LINE_ERROR):
+        if not any(self._are_harmonics_of(order) for order in (1.0, *self.orders)):
             # Any fault whose load turns with the shaft has these lines too.
-            candidates = candidates[~np.isclose(candidates[:, None], [1, 2], rtol=0.02).any(axis=1)]
+            candidates = candidates[~np.isclose(candidates[:, None], _SHAFT_LINES, rtol=0.02).any(axis=1)]
         harmonics_db = heights_db[(ORDERS * STEP**0.5).searchsorted(np.outer(candidates, _HARMONICS))]
         return float(candidates[harmonics_db.sum(axis=1).argmax()])
+
+    def _are_harmonics_of(self, order: float) -> bool:
+        numbers = np.rint(np.divide(self.orders, order))
+        return order < _SHAFT_LINES[-1] + 0.5 and np.allclose(self.orders, numbers * order, *_LINE_ERROR)
 
     def shows_in(self, envelope: Envelope) -> bool:
         """A faint fault may fall silent at some speed or load."""

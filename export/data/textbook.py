@@ -4,7 +4,7 @@ One recorded part shows one pattern of heights and sidebands, and the next part 
 stays, so that is all that these take from the recordings.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
@@ -19,13 +19,17 @@ PLAIN_DB = 20.0  # Taller than the lines of a race that is sound. A single fault
 MASKED_DB = 9.0  # Beside another fault, or among its own bursts, it may sink to this.
 _TALLEST_DB = 32.0
 _HARMLESS_DB = 8.0
+_IDLE_SOUND_DB, _IDLE_DAMAGED_DB = 13.0, 18.0  # What comes and goes where a label has no rhythm.
 _SOUND_RACE_DB = (9.0, 15.0)
 _UNTAUGHT_DB = (14.0, 30.0)
 _LEAST_FADED = 0.8  # The share of its height that a single fault keeps, if it is under PLAIN_DB.
 # Heights of the floor.
 _UNEVEN_DB, _KNOCKS_DB = 7.0, 22.0
 
-_UNTAUGHT_ORDERS = (0.1, 14.0)  # The slowest make a forest, which has lines at every fault's orders.
+# The slowest make a forest, which has lines at every fault's orders.
+_ANY_ORDERS = np.geomspace(0.1, 14.0, 2000)
+_ANY_RATIOS = np.geomspace(1 / 1.7, 1.7, 200)
+_LEAST_RETIMED = 0.07
 _LEAST_APART = 0.04  # From a taught fault's order.
 _FOREST_ORDERS = (0.1, 0.6)
 _ELEMENTS = (7, 14)  # Balls or rollers in a bearing.
@@ -49,6 +53,8 @@ class Textbook:
             for fault, rhythm in rhythms.items()
             if in_shaft_orders and _is_near_whole(rhythm.fundamental)
         }
+        self._least_apart = _LEAST_APART + speed_doubt
+        self._untaught_orders = self._apart(_ANY_ORDERS, self._distances(_ANY_ORDERS))
         self._shaft_is_free = not self._is_taught(1.0)
 
     def can_lock(self, faults: Collection[str]) -> bool:
@@ -78,6 +84,12 @@ class Textbook:
             lines_db = harmonics(self._rng, self._untaught_order(), height_db, self._sideband_step_db())
         return in_carriers(self._rng, lines_db, self._unsteady_db(_KNOCKS_DB))
 
+    def untaught_ratio(self, faults: Collection[str]) -> float:
+        """It takes each of these faults' orders to one that no taught fault has."""
+        ratios = _ANY_RATIOS[np.abs(np.log(_ANY_RATIOS)) > _LEAST_RETIMED + self.speed_doubt]
+        orders = np.outer(ratios, [self._rhythms[name].fundamental for name in faults])
+        return float(self._rng.choice(self._apart(ratios, self._distances(orders).min(axis=1))))
+
     def of_a_sound_part(self, damaged: Envelope, least_damaged_db: float) -> Envelope:
         """It has the lines of a damaged one, but low, and with nothing loud that could have masked them."""
         rng, lines_db = self._rng, damaged.tallest_db
@@ -102,9 +114,10 @@ class Textbook:
 
     def with_no_rhythm(self, other: Envelope, is_healthy: bool) -> Envelope:
         """Likewise for a label that has none. It may show `other`'s lines faintly, as sound races do."""
-        lines_db, other_db = self._stray_lines(PLAIN_DB / 2), other.tallest_db
+        most_db = _IDLE_SOUND_DB if is_healthy else _IDLE_DAMAGED_DB
+        lines_db, other_db = self._stray_lines(most_db), other.tallest_db
         if self._happens(_CLUTTER_SHARE) and other_db.max() > PLAIN_DB:
-            faint_db = self._rng.uniform(0.3, 1) * (_HARMLESS_DB if is_healthy else PLAIN_DB - 3)
+            faint_db = self._rng.uniform(0.3, 1) * most_db
             lines_db = np.maximum(lines_db, other_db * faint_db / other_db.max())
         return together(
             in_carriers(self._rng, lines_db, self._unsteady_db(_UNEVEN_DB if is_healthy else _KNOCKS_DB)),
@@ -150,14 +163,19 @@ class Textbook:
         return most_db * self._rng.random() ** 2
 
     def _untaught_order(self) -> float:
-        while self._is_taught(order := float(np.exp(self._rng.uniform(*np.log(_UNTAUGHT_ORDERS))))):
-            pass
-        return order
+        return float(self._rng.choice(self._untaught_orders))
 
     def _is_taught(self, order: float) -> bool:
-        """Or half of it, as a part that turns may strike unevenly on its two sides."""
-        distances = np.abs(np.log(order / np.outer([1, 0.5], self._taught_orders)))
-        return bool((distances < _LEAST_APART + self.speed_doubt).any())
+        return bool(self._distances(np.array([order]))[0] < self._least_apart)
+
+    def _apart(self, choices: Values, distances: Values) -> Values:
+        """Those far enough from the taught orders or, where these lie everywhere, the furthest."""
+        return choices[distances >= min(self._least_apart, distances.max())]
+
+    def _distances(self, orders: Values) -> Values:
+        """To the nearest taught order, or half of it: a part that turns may strike unevenly on its sides."""
+        taught = np.outer([1, 0.5], self._taught_orders).ravel()
+        return np.asarray(np.abs(np.log(orders[..., None] / taught)).min(axis=-1, initial=np.inf))
 
     def _happens(self, share: float) -> bool:
         return bool(self._rng.random() < share)
@@ -168,9 +186,9 @@ def weakest_db(envelope: Envelope) -> float:
     return min(PLAIN_DB, _LEAST_FADED * float(envelope.lines_db.max()))
 
 
-def has_more_bursts(envelope: Envelope, than: Envelope) -> bool:
-    """By more than a sound machine's own come and go."""
-    return bool(envelope.bursts_db.max() > than.bursts_db.max() + _UNEVEN_DB)
+def most_bursts_db(sound: Iterable[Envelope]) -> float:
+    """How high the floor of a machine may get that was recorded so."""
+    return max((float(envelope.bursts_db.max()) for envelope in sound), default=0.0) + _UNEVEN_DB
 
 
 def together(*envelopes: Envelope) -> Envelope:

@@ -42,6 +42,12 @@ def test_the_shafts_lines_are_not_taken_for_the_fundamental_of_a_fault_that_it_m
     assert found(healthy=windows(None, 0), inner=inner)["inner"].fundamental == pytest.approx(4.95, rel=0.006)
 
 
+@pytest.mark.parametrize("order", [0.985, 1.012, 1.97, 2.03])
+def test_a_fault_may_strike_just_beside_a_shaft_line(order):
+    rhythm = found(healthy=windows(None, 0), ball=windows(order, 1))["ball"]
+    assert rhythm.fundamental == pytest.approx(order, rel=0.006)
+
+
 def test_a_fault_is_known_by_its_bursts_only_if_no_other_has_them():
     faults = {"healthy": windows(None, 0), "ball": windows(0.76, 1), "outer": windows(3.4, 2)}
     alone, shared = found({"ball": 10, "outer": 3}, **faults), found({"ball": 10, "outer": 9}, **faults)

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from edge.signal.order_profile import ORDERS
+from edge.signal.order_profile import ORDERS, SILENCE
 from export.data.examples import GENTLE
 from export.data.impacts import harmonics, in_carriers
-from export.data.perturbation import Perturber
+from export.data.perturbation import Perturber, retimed
 from export.data.textbook import Textbook
 from tests.export.data.test_rhythms import found, windows
 
@@ -46,6 +46,23 @@ def test_only_races_near_a_whole_order_lock_on_to_it(textbook):
 def test_a_sound_parts_lines_stay_under_a_damaged_ones(textbook):
     damaged = textbook.fault("inner", 20, is_locked=False)
     assert max(height_db(textbook.of_a_sound_part(damaged, 20), 4.95, 0.025) for _ in range(DRAWS)) <= 15
+
+
+def test_a_retimed_fault_lands_on_no_taught_order(textbook):
+    orders = 3.03 * np.array([textbook.untaught_ratio({"outer"}) for _ in range(DRAWS)])
+    assert np.abs(orders[:, None] / [3.03, 4.95, 4.95 / 2, 6.3 / 2] - 1).min() > 0.03
+
+
+def test_a_new_fault_is_drawn_even_if_the_taught_ones_leave_no_room():
+    taught = {str(order): windows(order, 1) for order in (0.25, 0.9, 3.4, 6.3)}
+    crowded = Textbook(found(healthy=windows(None, 0), **taught), True, 0.8, np.random.default_rng(0))
+    assert crowded.untaught(20).lines_db.max() > 14
+
+
+@pytest.mark.parametrize(("order", "ratio", "left"), [(20, 1.6, 0), (0.25, 0.6, 0), (20, 0.6, 25)])
+def test_lines_that_leave_the_axis_do_not_come_back_at_its_other_end(order, ratio, left):
+    envelope = SILENCE._replace(lines_db=SILENCE.lines_db + 25 * (np.abs(ORDERS / order - 1) < 0.01))
+    assert retimed(envelope, ratio).lines_db.max() == left
 
 
 def test_neither_of_two_faults_is_masked_out_of_their_sum():
