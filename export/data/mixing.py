@@ -119,7 +119,9 @@ class Mixer:
     def _crossed(self) -> Sample:
         of_rhythm, of_shape = self._single_or_sum(), self._single_or_sum()
         if of_shape.heard and not of_rhythm.heard and HEALTHY not in of_rhythm.classes:
-            return of_rhythm  # Another load may give a fault with no rhythm just such a shape.
+            # Another load may give a fault with no rhythm much of such a shape.
+            both = self._sum(of_rhythm, of_shape)
+            return replace(of_rhythm, profile=both.profile).with_envelope(of_rhythm.envelope)
         classes = of_shape.classes if of_shape.heard == of_rhythm.heard else of_rhythm.heard
         if of_shape.heard and HEALTHY in of_rhythm.classes and self._happens(0.7):
             of_shape = self._sum(of_rhythm, of_shape)  # A new ringing with no rhythm is not healthy either.
