@@ -57,4 +57,4 @@ def spikes_of(axis: NDArray[np.float32], least_jump: float) -> NDArray[np.void]:
     """The readings that lie further than that from both that are next to them, as records of SPIKE."""
     axis = np.ascontiguousarray(axis, np.float32)
     spikes = np.empty(axis.size, SPIKE)
-    return spikes[: library().edge_diag_spikes(address(axis), axis.size, least_jump, spikes.ctypes.data)]
+    return spikes[: library().edge_diag_spikes(address(axis), axis.size, least_jump, address(spikes))]
