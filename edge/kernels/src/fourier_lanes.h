@@ -136,7 +136,9 @@ INLINE Lanes magnitude(Lanes a) {
     return (Lanes){sizes, {0}};
 }
 
-typedef enum { THERE, BACK, THERE_AND_BACK } Way; /* The last takes the magnitude between the two. */
+/* LAST and THERE_AND_BACK are for the last pass, whose twiddle factors are all 1. The second of them takes the
+ * magnitude between the two ways. */
+typedef enum { THERE, BACK, LAST, THERE_AND_BACK } Way;
 
 /* Splits each `span` of `count` rows into `radix` shorter transforms or, on the way back, joins those. */
 INLINE void pass(const Tables *t, Lanes *rows, size_t count, size_t span, size_t radix, Way way) {
@@ -151,7 +153,7 @@ INLINE void pass(const Tables *t, Lanes *rows, size_t count, size_t span, size_t
             UNROLLED_FOR (size_t j = 0; j < radix; j++)
                 x[j] = way == BACK && j ? turned(rows[at + j * part], by[j]) : rows[at + j * part];
             butterfly(x, radix);
-            if (way == THERE_AND_BACK) { /* Only in the last pass, whose twiddle factors are all 1. */
+            if (way == THERE_AND_BACK) {
                 UNROLLED_FOR (size_t j = 0; j < radix; j++)
                     x[j] = magnitude(x[j]);
                 butterfly(x, radix);
@@ -175,12 +177,15 @@ TARGET static void passes(const Tables *t, Lanes *rows, size_t count, size_t spa
         return;
     }
     const size_t part = span / radix_of(span), together = count * sizeof *rows > CACHED_BYTES ? part : count;
-    if (part == 1 && is_envelope) {
-        any_pass(t, rows, count, span, THERE_AND_BACK);
+    if (part == 1) {
+        if (is_envelope)
+            any_pass(t, rows, count, span, THERE_AND_BACK);
+        else
+            any_pass(t, rows, count, span, LAST);
         return;
     }
     any_pass(t, rows, count, span, THERE);
-    for (size_t first = 0; part > 1 && first < count; first += together)
+    for (size_t first = 0; first < count; first += together)
         passes(t, rows + first, together, part, is_envelope);
     if (is_envelope)
         any_pass(t, rows, count, span, BACK);

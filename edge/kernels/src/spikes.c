@@ -2,8 +2,10 @@
 #include <math.h>
 
 #include "exported.h"
+#include "path.h"
 
 #define SIDE 3 /* Neighbours to each. */
+#define SCANNED_AT_ONCE 256
 
 typedef struct {
     const float *x;
@@ -38,32 +40,58 @@ static float smaller(float a, float b) { return a < b ? a : b; }
 
 /* By exchanges that take no branch. */
 static void sort(float values[2 * SIDE]) {
-    for (size_t end = 1; end < 2 * SIDE; end++)
-        for (size_t n = end; n > 0; n--) {
+    UNROLLED_FOR (size_t end = 1; end < 2 * SIDE; end++)
+        UNROLLED_FOR (size_t n = end; n > 0; n--) {
             const float low = smaller(values[n - 1], values[n]), high = larger(values[n - 1], values[n]);
             values[n - 1] = low, values[n] = high;
         }
 }
 
-size_t edge_diag_spikes(const float *x, size_t count, float least_jump, Spike *spikes) {
-    size_t found = 0;
-    for (size_t first = 0; first < count; first++) {
-        const float before = first ? fabsf(x[first] - x[first - 1]) : INFINITY;
-        const float after = first + 1 < count ? fabsf(x[first + 1] - x[first]) : INFINITY;
-        if (!(smaller(before, after > 0 ? after : INFINITY) > least_jump))
-            continue;
-        size_t last = first;
-        while (last + 1 < count && x[last + 1] == x[first])
-            last++;
-        float around[2 * SIDE];
-        if ((last + 1 < count && !(fabsf(x[last + 1] - x[last]) > least_jump)) ||
-            !neighbours_of((Samples){x, (ptrdiff_t)count}, (ptrdiff_t)first, (ptrdiff_t)last, around))
-            continue;
-        sort(around);
-        const float level = (around[2] + around[3]) / 2;
-        spikes[found++] = (Spike){(uint32_t)first, (uint32_t)(last + 1 - first), fabsf(x[first] - level),
-                                  larger(around[5] - level, level - around[0]),
-                                  larger(around[4] - level, level - around[1])};
+/* Of a reading that jumps from the one before. False if it does not also jump to the next. */
+static inline bool measure(Samples s, ptrdiff_t first, float least_jump, Spike *spike) {
+    ptrdiff_t last = first;
+    while (last + 1 < s.count && s.x[last + 1] == s.x[first])
+        last++;
+    float around[2 * SIDE];
+    if ((last + 1 < s.count && !(fabsf(s.x[last + 1] - s.x[last]) > least_jump)) ||
+        !neighbours_of(s, first, last, around))
+        return false;
+    sort(around);
+    const float level = (around[2] + around[3]) / 2;
+    *spike = (Spike){(uint32_t)first, (uint32_t)(last + 1 - first), fabsf(s.x[first] - level),
+                     larger(around[5] - level, level - around[0]),
+                     larger(around[4] - level, level - around[1])};
+    return true;
+}
+
+/* The samples that jump from the one before, and that the next repeats or jumps from. Gives their number.
+ * It takes no branch on a sample, as no processor could predict it. */
+static size_t scan(const float *x, size_t count, float least_jump, uint8_t places[SCANNED_AT_ONCE]) {
+    int32_t jumps[SCANNED_AT_ONCE], any = 0;
+    for (size_t k = 0; k < count; k++) {
+        const float before = fabsf(x[k] - *(x + k - 1)), after = fabsf(x[k + 1] - x[k]);
+        any |= jumps[k] = (before > least_jump) & ((after > least_jump) | (after == 0));
     }
+    size_t found = 0;
+    for (size_t k = 0; any && k < count; k++)
+        places[found] = (uint8_t)k, found += (size_t)jumps[k];
+    return found;
+}
+
+size_t edge_diag_spikes(const float *x, size_t count, float least_jump, Spike *spikes) {
+    if (count <= SIDE)
+        return 0;
+    const Samples s = {x, (ptrdiff_t)count};
+    const size_t last = count - 1;
+    size_t found = measure(s, 0, least_jump, spikes);
+    for (size_t first = 1; first < last; first += SCANNED_AT_ONCE) {
+        uint8_t places[SCANNED_AT_ONCE];
+        const size_t width = last - first < SCANNED_AT_ONCE ? last - first : SCANNED_AT_ONCE;
+        const size_t jumps = scan(x + first, width, least_jump, places);
+        for (size_t n = 0; n < jumps; n++)
+            found += measure(s, (ptrdiff_t)(first + places[n]), least_jump, spikes + found);
+    }
+    if (fabsf(x[last] - x[last - 1]) > least_jump)
+        found += measure(s, (ptrdiff_t)last, least_jump, spikes + found);
     return found;
 }

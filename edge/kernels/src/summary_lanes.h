@@ -6,7 +6,12 @@
 INLINE Floats where(Ints mask, Floats yes, Floats no) {
     return (Floats)(((Ints)yes & mask) | ((Ints)no & ~mask));
 }
-INLINE Floats highest_of(Floats a, Floats b) { return where(a > b, a, b); }
+
+/* x86 has this as one instruction, which GCC does not find by itself. */
+#ifndef MAXIMUM
+#define MAXIMUM(a, b) where(a > b, a, b)
+#endif
+INLINE Floats highest_of(Floats a, Floats b) { return MAXIMUM(a, b); }
 INLINE Floats vector_at(const float *from) { return *(const Floats *)from; }
 
 INLINE double total(Floats lanes) {
