@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from edge.machine.description import BearingSeries, FaultOrders, Machine
 from edge.machine.designations import designations_in, series_of
@@ -143,7 +145,8 @@ def complete_orders(orders: FaultOrders) -> FaultOrders:
     return FaultOrders(outer, inner, orders.ball, cage)
 
 
-def known_orders(orders: FaultOrders | None) -> dict[str, float]:
+@lru_cache(maxsize=64)
+def known_orders(orders: FaultOrders | None) -> Mapping[str, float]:
     """The order of each part that has one."""
     completed = complete_orders(orders or FaultOrders())
     return {part: order for part in PARTS if (order := getattr(completed, part))}

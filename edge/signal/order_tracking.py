@@ -22,6 +22,7 @@ from edge.signal.speed_estimate import (
     estimate_along,
     reported_estimate,
     scored,
+    unscored_along,
 )
 from edge.signal.track import Track
 from edge.signal.tracker import rough_ridge
@@ -123,8 +124,11 @@ class _Search:
         shaft_hz = (speed.best or speed.rivals[0]).hz
         bins = int(_LOW_ORDERS * shaft_hz * self._signals.seconds)
         low = tracking_signals_of(self._recorded.transform.lines[:, :bins], self._signals.seconds)
-        estimate = estimate_along(rough_ridge(low, frame_s, moving_only=False), low, frame_s)
-        return estimate if estimate and estimate.is_confirmed else None
+        estimate = unscored_along(rough_ridge(low, frame_s, moving_only=False), low, frame_s)
+        if not estimate or estimate.is_steady_at(_typical_hz(self._recorded)):
+            return None  # A steady speed changes nothing, so it needs no proof.
+        estimate = scored(estimate, low)
+        return estimate if estimate.is_confirmed else None
 
     def _is_shaft_steady(self) -> bool:
         """Strokes that repeat make sharp lines too, but those do not last through the pauses."""

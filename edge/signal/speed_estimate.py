@@ -61,11 +61,18 @@ def estimate_along(
     ridge: Ridge, signals: TrackingSignals, frame_s: float, pauses: RmsEnvelope | None = None
 ) -> SpeedEstimate | None:
     """Through the whole window, or through the strokes between its `pauses`."""
+    estimate = unscored_along(ridge, signals, frame_s, pauses)
+    return scored(estimate, signals) if estimate else None
+
+
+def unscored_along(
+    ridge: Ridge, signals: TrackingSignals, frame_s: float, pauses: RmsEnvelope | None = None
+) -> SpeedEstimate | None:
     spans = strokes_of(ridge) if pauses else [(0.0, signals.seconds)]
     if seconds_in(spans) < _SHORTEST_S:
         return None
     curve = refined(curve_through(ridge, spans, frame_s), signals, spans, frame_s)
-    return scored(SpeedEstimate("signal", curve, spans, level=pauses), signals)
+    return SpeedEstimate("signal", curve, spans, level=pauses)
 
 
 def corrected_by_signal(estimate: SpeedEstimate, signals: TrackingSignals, frame_s: float) -> SpeedEstimate:

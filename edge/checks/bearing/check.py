@@ -133,17 +133,14 @@ class BearingCheck(EnvelopeCheck):
 
     def _strongest(self, candidates: Iterable[Named]) -> dict[str, Finding]:
         """The most probable finding of each fault. Until one is over, a given part shows its own line."""
+        ranked = sorted(candidates, key=lambda named: named[1].score)
+        expected = {fault: one for fault, one in ranked if isinstance(one.evidence, LineEvidence)}
         findings = {fault: Finding(0.0, threshold) for fault, threshold in self.thresholds.items()}
-        expected = {}
-        for fault, finding in sorted(candidates, key=lambda named: named[1].score):
-            findings[fault] = finding
-            if isinstance(finding.evidence, LineEvidence):
-                expected[fault] = finding
+        findings.update(ranked)
         for fault, own in expected.items():
             best = findings[fault]
-            findings[fault] = (
-                replace(best, evidence=own.evidence) if own.is_over or not best.is_over else best
-            )
+            if own is not best and (own.is_over or not best.is_over):
+                findings[fault] = replace(best, evidence=own.evidence)
         return findings
 
 
