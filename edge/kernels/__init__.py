@@ -47,6 +47,7 @@ def library() -> ctypes.CDLL:
     rows, floats, blocks = of(arguments.ComplexRows), of(arguments.FloatRows), of(arguments.Blocks)
     comb, picks, polyline = of(arguments.Comb), of(arguments.Picks), of(arguments.Polyline)
     spectrogram, ridge = of(arguments.SpectrogramJob), of(arguments.RidgeJob)
+    harmonic_sum, rates, kinship = of(arguments.HarmonicSum), of(arguments.Rates), of(arguments.Kinship)
     # The type of each function's result, and then of its arguments.
     signatures: dict[str, tuple[Any, ...]] = {
         "kernel_path": (ctypes.c_char_p,),
@@ -65,7 +66,10 @@ def library() -> ctypes.CDLL:
         "over_floors": (None, blocks, pointer, pointer),
         "summarise": (None, pointer, size, size, pointer, pointer),
         "tones": (None, of(arguments.Tones), pointer, pointer, pointer),
-        "harmonic_sums": (None, of(arguments.HarmonicSum), pointer, size, pointer),
+        "harmonic_sums": (None, harmonic_sum, pointer, size, pointer),
+        "likeliest_rate": (double, harmonic_sum, rates, of(arguments.SlipSearch)),
+        "is_line_of": (ctypes.c_bool, kinship, double, double),
+        "families": (size, harmonic_sum, rates, kinship, of(arguments.FamilySearch), pointer),
         "comb": (None, comb, pointer, size, single, single, pointer),
         "tops": (None, comb, pointer, size, single, pointer, pointer),
         "comb_peaks": (size, comb, of(arguments.CombSearch), pointer),
@@ -76,11 +80,13 @@ def library() -> ctypes.CDLL:
         "ranked": (None, floats, pointer, size, pointer),
         "read_lines": (ctypes.c_bool, floats, picks, size, pointer),
         "stretch_maxima": (ctypes.c_bool, floats, picks, pointer),
+        "slower_beats": (ctypes.c_bool, floats, picks, size, double, pointer),
+        "deepest_lines": (ctypes.c_bool, floats, pointer, of(arguments.Sorting), rates, rates, pointer),
         "stretch_means": (None, floats, pointer, size, pointer),
         "highest_capped": (None, floats, pointer, single, pointer),
         "prominence": (None, floats, single, pointer),
         "line_shapes": (None, rows, pointer, size, pointer),
-        "off_multiples": (None, pointer, size, pointer, size, pointer),
+        "off_multiples": (None, rates, pointer, size, pointer),
         "spectrogram_bytes": (size, spectrogram),
         "spectrogram": (None, spectrogram, pointer, pointer, pointer),
         "ridge_bytes": (size, ridge),

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from collections.abc import Sequence
 from ctypes import c_bool, c_double, c_float, c_size_t, c_void_p
 from typing import Any
 
@@ -114,7 +115,54 @@ class Tones(ctypes.Structure):
 
 
 class HarmonicSum(ctypes.Structure):
+    __slots__ = ("_kept",)
     _fields_ = _fields(c_size_t, "points", "harmonics") + _fields(c_void_p, "values", "weights")
+
+    def __init__(self, values: NDArray[np.float32], weights: NDArray[np.float64]) -> None:
+        if len(values) < 2:
+            raise ValueError("a line needs two points")
+        values, weights = np.ascontiguousarray(values, np.float32), np.ascontiguousarray(weights, np.float64)
+        self._kept, self.points, self.harmonics = (values, weights), len(values), len(weights)
+        self.values, self.weights = address(values), address(weights)
+
+
+class Rates(ctypes.Structure):
+    """ctypes keeps the values for as long as any structure points to them."""
+
+    _fields_ = (("first", ctypes.POINTER(c_double)), ("count", c_size_t))
+
+    def __init__(self, rates: Sequence[float]) -> None:
+        self.first, self.count = (c_double * len(rates))(*rates), len(rates)
+
+
+class Sorting(ctypes.Structure):
+    _fields_ = (
+        ("row_count", c_size_t),
+        ("rows", c_void_p),
+        ("end", c_size_t),
+        *_fields(c_double, "step", "reach", "slowest"),
+        ("least_height", c_float),
+    )
+
+
+class SlipSearch(ctypes.Structure):
+    _fields_ = (
+        *_fields(c_double, "step", "rate", "under", "over", "slip_cost", "in_step_share"),
+        ("count", c_size_t),
+    )
+
+
+class Kinship(ctypes.Structure):
+    _fields_ = (("step", c_double), ("harmonics", c_size_t), ("shafts", Rates))
+
+
+class FamilySearch(ctypes.Structure):
+    _fields_ = (
+        *_fields(c_size_t, "first", "end"),
+        ("least", c_float),
+        *_fields(c_double, "in_step_points", "fundamental_share"),
+        ("most_free", c_size_t),
+    )
 
 
 class Comb(ctypes.Structure):

@@ -1,13 +1,29 @@
 """The lines of spectra, read by the C library."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.kernels import library
-from edge.kernels.arguments import ComplexRows, FloatRows, Picks, address
+from edge.kernels.arguments import ComplexRows, FloatRows, Picks, Sorting, address
+from edge.kernels.multiples import Multiples
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
+
+
+_LINE_KINDS = 4  # As in exported.h.
+
+
+class LineKinds(NamedTuple):
+    """How lines are told apart. Sorting in exported.h has the rest."""
+
+    own: Multiples
+    hum: Multiples
+    reach_hz: float
+    slowest_hz: float
+    least_height: float
 
 
 class LineReader:
@@ -34,6 +50,35 @@ class LineReader:
         ):
             raise ValueError(f"there are no rows {rows}")
         return maxima
+
+    def slower_beats(
+        self, rows: NDArray[np.intp], pairs_hz: Doubles, highest: int, reach_hz: float
+    ) -> Floats:
+        """By row: how high a slower rate stands, of whose harmonics the first of a pair would be one.
+
+        A rate within reach of the second does not count. exported.h has the rest.
+        """
+        if pairs_hz.shape[-1] != 2 or highest < 0:
+            raise ValueError(f"no pairs are shaped {pairs_hz.shape}, or have {highest} harmonics")
+        picks, means = Picks(rows, pairs_hz, self._step_hz), np.empty(rows.shape, np.float32)
+        if not library().edge_diag_slower_beats(self._spectra, picks, highest, reach_hz, address(means)):
+            raise ValueError(f"there are no rows {rows}")
+        return means
+
+    def deepest_lines(self, levels: Floats, rows: NDArray[np.intp], end: int, kinds: LineKinds) -> Floats:
+        """Under point `end`, by row: the highest level of an own line, of hum, of a slow line and of another.
+
+        These spectra say what is a line, and `levels` has just those rows. With none, it is minus infinity.
+        """
+        heights, levels = self._spectra, np.ascontiguousarray(levels, np.float32)
+        if levels.shape != (rows.size, heights.width) or not 0 <= end <= heights.width:
+            raise ValueError(f"levels shaped {levels.shape} do not fit the heights, or have no {end} points")
+        rows = np.ascontiguousarray(rows, np.intp)
+        job = Sorting(rows.size, address(rows), end, self._step_hz, *kinds[2:])
+        deepest, own, hum = np.empty((_LINE_KINDS, rows.size), np.float32), kinds.own.rates, kinds.hum.rates
+        if not library().edge_diag_deepest_lines(heights, address(levels), job, own, hum, address(deepest)):
+            raise ValueError(f"there are no rows {rows}")
+        return deepest
 
 
 def means_between(values: Floats, edges: Doubles) -> Floats:

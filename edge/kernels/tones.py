@@ -25,14 +25,7 @@ def tones_near(power: NDArray[np.float32], positions: Doubles, usable_share: flo
 
 def harmonic_sums(values: NDArray[np.float32], positions: Doubles, weights: Doubles) -> Doubles:
     """`interp(positions[..., None] * [1, 2, ...], arange(len(values)), values) @ weights`"""
-    if len(values) < 2:
-        raise ValueError("a line needs two points")
-    values = np.ascontiguousarray(values, np.float32)
-    positions, weights = (
-        np.ascontiguousarray(positions, np.float64),
-        np.ascontiguousarray(weights, np.float64),
-    )
-    job = HarmonicSum(len(values), len(weights), address(values), address(weights))
+    job, positions = HarmonicSum(values, weights), np.ascontiguousarray(positions, np.float64)
     sums = np.empty(positions.shape)
     library().edge_diag_harmonic_sums(job, address(positions), positions.size, address(sums))
     return sums

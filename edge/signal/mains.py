@@ -39,11 +39,11 @@ class MainsLine(NamedTuple):
 
 def mains_distance_hz(hz: ArrayLike, multiple: int = 1) -> Doubles:
     """How far the nearest harmonic of `multiple` times either mains frequency is."""
-    return _multiples_of_mains(multiple).distances_hz(hz)
+    return multiples_of_mains(multiple).distances_hz(hz)
 
 
 @cache
-def _multiples_of_mains(multiple: int) -> Multiples:
+def multiples_of_mains(multiple: int) -> Multiples:
     return Multiples([multiple * mains_hz for mains_hz in MAINS_HZ])
 
 

@@ -16,12 +16,12 @@ from edge.checks.bearing.scene import Scene
 from edge.checks.network import above, below, decibels, nearness
 from edge.kernels.bursts import PARTS, crests_of, levelled
 from edge.kernels.fourier import real_transform, real_transform_back
-from edge.kernels.lines import means_between
+from edge.kernels.lines import LineKinds, means_between
 from edge.machine.bearings import SOUGHT_ORDERS, known_orders
 from edge.signal.envelope import BANDS, HARMONICS
 from edge.signal.fft_lengths import padded_length
 from edge.signal.lines import Floats
-from edge.signal.mains import mains_distance_hz
+from edge.signal.mains import multiples_of_mains
 from edge.signal.spacing import evenly_spaced
 
 LABELS = ("ball", "cage", "bursts")
@@ -162,14 +162,8 @@ def tallest_lines(scene: Scene, bursts: Bursts, spectra_db: Floats) -> Floats:
 
     Each of the four is a column, with a row for each band.
     """
-    lines = scene.lines
-    count = lines.points(np.array(SOUGHT_ORDERS[1] * scene.shaft.hz))
-    heights_db = lines.height_db.reshape(-1, lines.height_db.shape[-1])[bursts.rows, :count]
-    stands_out = heights_db >= STANDS_OUT_DB
-    points = np.flatnonzero(stands_out.any(axis=0))
-    hz = points * lines.step_hz
-    is_own, is_hum = scene.points_off_own_rates(hz) < 2, mains_distance_hz(hz, 2) < 2 * lines.step_hz
-    is_slow = hz < SOUGHT_ORDERS[0] * scene.shaft.hz
-    kinds = np.array([is_own, is_hum, is_slow & ~is_own, ~(is_slow | is_own | is_hum)])
-    depths = below(spectra_db.take(points, axis=1)) * stands_out.take(points, axis=1)
-    return np.asarray((kinds[:, None] * depths).max(axis=-1, initial=0, keepdims=True))
+    lines, (slowest_hz, fastest_hz) = scene.lines, (order * scene.shaft.hz for order in SOUGHT_ORDERS)
+    kinds = LineKinds(scene.own_rates, multiples_of_mains(2), 2 * lines.step_hz, slowest_hz, STANDS_OUT_DB)
+    end = lines.points(np.array(fastest_hz)).item()
+    deepest_db = scene.heights_db.deepest_lines(spectra_db, bursts.rows, end, kinds)
+    return np.maximum(below(deepest_db), 0)[..., None]

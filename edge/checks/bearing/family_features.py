@@ -27,9 +27,7 @@ _FIRST = (1, 2, 3)
 _FRACTIONS = [thirds / 3 for thirds in (1, 2, 4, 1.5, 4.5, 7.5)]
 _SIDES = (-1, 1)
 _SHOULDER_POINTS = 4
-_SLOWER = np.arange(2, 25)
-# A slower rate's harmonics around the family's line, as multiples of the family's rate and of the slower.
-_OF_FAMILY, _OF_SLOWER = np.array([[0], [1], [1], [1]]), np.array([[1], [-1], [1], [2]])
+_SLOWEST = 24  # The highest harmonic of a slower rate that a family's line is taken for.
 _BANDS = np.arange(len(BANDS))
 _BAND_MARKS = np.eye(len(BANDS), dtype=np.float32)
 _TINY = float(np.finfo(float).tiny)
@@ -137,15 +135,9 @@ def _neighbouring_lines(scene: Scene, harmonics: Harmonics, families: Sequence[F
 
 def _slower_beat_db(scene: Scene, harmonics: Harmonics, families: Sequence[Family]) -> Floats:
     """The depth of the slower rate of whose harmonics the family's line would most likely be one."""
-    hz, shaft_hz = np.array(
-        [[[[one.hz]] for one in families], [[[_shaft_hz(scene, one)]] for one in families]]
-    )
-    slower_hz = hz / _SLOWER
-    around_hz = (hz * _OF_FAMILY + slower_hz * _OF_SLOWER).reshape(len(families), -1)
-    depths_db = scene.depths_db.at(harmonics.rows, around_hz).reshape(*harmonics.rows.shape, -1, len(_SLOWER))
-    is_another = np.abs(slower_hz - shaft_hz) > scene.lines.step_hz * POINTS_PER_BIN
-    deepest_db = np.where(is_another, depths_db.sum(axis=2), -np.inf).max(axis=-1, keepdims=True)
-    return np.asarray(deepest_db / len(_OF_SLOWER), np.float32)
+    pairs_hz = np.array([[one.hz, _shaft_hz(scene, one)] for one in families])
+    bin_hz = scene.lines.step_hz * POINTS_PER_BIN  # A rate that is nearer to the shaft's is the shaft.
+    return scene.depths_db.slower_beats(harmonics.rows, pairs_hz, _SLOWEST, bin_hz)[..., None]
 
 
 def _deepest_between(scene: Scene, harmonics: Harmonics, families: Sequence[Family]) -> Floats:

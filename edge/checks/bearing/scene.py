@@ -80,14 +80,14 @@ class Scene:
         return parts_of(self.machine.all_orders, self.machine.series)
 
     @cached_property
-    def _own_rates(self) -> Multiples:
+    def own_rates(self) -> Multiples:
         return Multiples(
             [one.order * self.shaft.hz for one in self.sources] + [one.hz for one in self.rivals]
         )
 
     def points_off_own_rates(self, hz: ArrayLike) -> Doubles:
         """How far each frequency is from any harmonic of anything that turns or passes in the machine."""
-        return self._own_rates.distances_hz(hz) / self.lines.step_hz
+        return self.own_rates.distances_hz(hz) / self.lines.step_hz
 
     @cached_property
     def heights_db(self) -> LineReader:

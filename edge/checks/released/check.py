@@ -30,7 +30,7 @@ class ReleasedBearingCheck(BearingCheck):
 
     def _judge_families(self, scene: Scene, families: Sequence[Family]) -> Iterator[Named]:
         """The adapted model has the last word on its own bearing's lines."""
-        hz = np.array([family.hz for family in families])
+        hz = [family.hz for family in families]
         is_its_own = np.array([bool(family.expected) for family in families], bool)
         for orders in scene.machine.all_orders if scene.is_sure else ():
             roles = {part: role_of(part, orders) for part in known_orders(orders)}
@@ -49,6 +49,8 @@ class ReleasedBearingCheck(BearingCheck):
                 is_faint = harmonics < _CLEAR_HARMONICS and height_db < _CLEAR_DB
                 finding = Finding(scores[role], self.thresholds[part], is_faint, evidence)
                 yield from ((part, finding), ("bearing", finding))
-                is_its_own |= are_lines_of(family.hz, hz, [scene.shaft.hz], scene.lines.step_hz)
+                is_its_own |= np.array(
+                    are_lines_of(family.hz, hz, [scene.shaft.hz], scene.lines.step_hz), bool
+                )
         others = [family for family, taken in zip(families, is_its_own, strict=True) if not taken]
         yield from super()._judge_families(scene, others)

@@ -162,6 +162,12 @@ EXPORTED bool edge_diag_read_lines(const FloatRows *rows, const Picks *picks, si
  * likewise. */
 EXPORTED bool edge_diag_stretch_maxima(const FloatRows *rows, const Picks *picks, float *maxima);
 
+/* A group's two positions are a line and a rate to leave out. By group and row: of the rates that have the line
+ * as a harmonic from the second to the `highest`, and lie over `reach` from that one, the best mean of four
+ * points. Those are at the rate itself, one rate under the line, and one and two over it. False likewise. */
+EXPORTED bool edge_diag_slower_beats(const FloatRows *rows, const Picks *picks, size_t highest, double reach,
+                                     float *means);
+
 /* By row: the mean between each two of `count` rising edges. Value n spans from n - 1 to n. Edges are held
  * back from the end, a point apart, so a row has at least `count` + 2 values. */
 EXPORTED void edge_diag_stretch_means(const FloatRows *rows, const double *edges, size_t count, float *means);
@@ -187,9 +193,30 @@ typedef struct {
 EXPORTED void edge_diag_line_shapes(const ComplexRows *spectra, const double *positions, size_t count,
                                     LineShape *shapes);
 
+typedef struct {
+    const double *first;
+    size_t count;
+} Rates;
+
 /* From each frequency to the nearest multiple of any of the rates. Zero is no multiple. */
-EXPORTED void edge_diag_off_multiples(const double *rates, size_t rate_count, const double *hz, size_t count,
-                                      double *distances);
+EXPORTED void edge_diag_off_multiples(const Rates *rates, const double *hz, size_t count, double *distances);
+
+typedef struct {
+    size_t row_count;
+    const size_t *rows; /* That are read */
+    size_t end;         /* Of the points that are read. It is at most the width */
+    double step, reach; /* Point n lies at n steps. A line is a rate's if it is within reach of a multiple */
+    double slowest;     /* A line under it is slow */
+    float least_height;
+} Sorting;
+
+/* A line is slow only if it is not own, and other only if it is none of the three. */
+enum { OWN_LINE, HUM_LINE, SLOW_LINE, OTHER_LINE, LINE_KINDS };
+
+/* By kind and row: the highest level among the points of that height, or minus infinity. `levels` has just
+ * the rows that are read. False if one is not among `heights`. */
+EXPORTED bool edge_diag_deepest_lines(const FloatRows *heights, const float *levels, const Sorting *job,
+                                      const Rates *own, const Rates *hum, float *deepest);
 
 enum { TONE_BINS = 5, TONE_SURROUNDINGS = 29, TONE_FLOOR_RANK = 9 };
 
@@ -211,6 +238,44 @@ typedef struct {
 /* For each position, the weighted sum of the values at its multiples, read along straight lines. */
 EXPORTED void edge_diag_harmonic_sums(const HarmonicSum *job, const double *positions, size_t count,
                                       double *sums);
+
+typedef struct {
+    double step, rate;    /* Point n of the spectrum lies at n steps */
+    double under, over;   /* The shares of the rate by which a family may slip */
+    double slip_cost;     /* A strength loses so many times its slip, as a share */
+    double in_step_share; /* What is left of it within a step of a multiple of an own rate */
+    size_t count;         /* Of the rates that are tried. At least two */
+} SlipSearch;
+
+/* The best of the rates whose harmonic sums top those of their neighbours. */
+EXPORTED double edge_diag_likeliest_rate(const HarmonicSum *spectrum, const Rates *own,
+                                         const SlipSearch *search);
+
+/* Which lines belong to a family. Point n of a spectrum lies at n steps. */
+typedef struct {
+    double step;
+    size_t harmonics;
+    Rates shafts; /* At least one. Their multiples part a harmonic from its sidebands */
+} Kinship;
+
+/* Whether the rate is a harmonic of the family or a sideband of one, within a step times the harmonic's root. */
+EXPORTED bool edge_diag_is_line_of(const Kinship *kinship, double family, double rate);
+
+enum { FAMILY_PEAKS = 40 }; /* Only so many of the highest are candidates */
+
+typedef struct {
+    size_t first, end;        /* The points at which a peak may lie. They leave out both ends of the spectrum */
+    float least;              /* Of a peak */
+    double in_step_points;    /* A rate that is nearer to a multiple of an own rate keeps step with it */
+    double fundamental_share; /* Of a harmonic's strength, with which its fundamental takes its place */
+    size_t most_free;
+} FamilySearch;
+
+/* The rates of the strongest families that keep step with nothing, of which none is a line of an earlier one.
+ * Then that of the strongest that does, by what it has over the rates a first shaft's to each side of it. A
+ * strength is a harmonic sum. Gives their number, which is at most `most_free` + 1. */
+EXPORTED size_t edge_diag_families(const HarmonicSum *spectrum, const Rates *own, const Kinship *kinship,
+                                   const FamilySearch *search, double *rates);
 
 /* Two spectra of 9 points or more, one after the other. Point n lies at n steps. */
 typedef struct {

@@ -11,6 +11,7 @@ from edge.kernels.multiples import Multiples
 WILD = [-np.inf, np.inf, np.nan, 1e300]
 SPECTRA = np.float32(np.random.default_rng(0).normal(size=(2, 3, 50)))
 ROWS = np.array([[5, 0, 2], [1, 1, 4]])
+KINDS = lines.LineKinds(Multiples([7]), Multiples([20]), reach_hz=0.5, slowest_hz=10, least_height=1)
 
 
 @pytest.mark.parametrize("reach", [0, 1])
@@ -32,6 +33,23 @@ def test_the_highest_between_edges_is_of_at_least_one_point():
     rows = SPECTRA.reshape(6, 50)
     wanted = [[[rows[row, one].max() for one in parts[group]] for row in ROWS[group]] for group in (0, 1)]
     np.testing.assert_array_equal(lines.LineReader(0.5, SPECTRA).highest_between(ROWS, edges / 2), wanted)
+
+
+def test_a_slower_beat_is_the_best_mean_of_four_points_but_never_at_the_rate_left_out():
+    pairs, found = np.array([[21.3, 7.0], [40.0, 99.0]]), lines.LineReader(1, SPECTRA).slower_beats
+    for rows, (line, left_out), means in zip(ROWS, pairs, found(ROWS, pairs, 6, 0.5), strict=True):
+        rates = np.array([line / n for n in range(2, 7) if abs(line / n - left_out) > 0.5])
+        points = np.intp(np.array([rates, line - rates, line + rates, line + 2 * rates]) + 0.5).clip(max=49)
+        wanted = SPECTRA.reshape(6, -1)[rows][:, points].mean(axis=1).max(axis=1)
+        np.testing.assert_allclose(means, wanted, atol=1e-6)
+    assert np.isneginf(found(ROWS, pairs, 6, 200)).all()
+
+
+def test_the_deepest_line_of_each_kind_is_among_those_that_stand_out():
+    heights, levels = np.zeros((3, 50), np.float32), np.float32([np.arange(50), -np.arange(50)])
+    heights[2, [3, 7, 14, 20, 33, 35, 45]] = heights[0, [7, 9]] = heights[1] = 1
+    found = lines.LineReader(1, heights).deepest_lines(levels, np.array([2, 0]), 40, KINDS)
+    np.testing.assert_array_equal(found, [[35, -7], [20, -np.inf], [3, -9], [33, -np.inf]])
 
 
 def test_means_count_a_part_of_a_point_by_its_share():
@@ -98,6 +116,11 @@ def test_a_combs_peaks_are_moved_to_the_tops_of_their_lines():
         (lines.LineReader(1, SPECTRA).at, (ROWS - 1, np.ones((2, 1)))),
         (lines.LineReader(1, SPECTRA).highest_between, (ROWS, np.ones((1, 2)))),
         (lines.LineReader(1, SPECTRA).highest_between, (ROWS + 1, np.ones((2, 2)))),
+        (lines.LineReader(1, SPECTRA).slower_beats, (ROWS + 1, np.ones((2, 2)), 3, 0)),
+        (lines.LineReader(1, SPECTRA).slower_beats, (ROWS, np.ones((2, 1)), 3, 0)),
+        (lines.LineReader(1, SPECTRA).deepest_lines, (SPECTRA[0], ROWS[0] + 1, 50, KINDS)),
+        (lines.LineReader(1, SPECTRA).deepest_lines, (SPECTRA[0], ROWS[0], 51, KINDS)),
+        (lines.LineReader(1, SPECTRA).deepest_lines, (SPECTRA[0, 1:], ROWS[0], 50, KINDS)),
         (lines.means_between, (SPECTRA, np.arange(49.0))),
         (lines.highest_capped, (SPECTRA, SPECTRA[0], 0)),
         (lines.line_shapes, (np.ones((1, 0), np.complex64), np.ones(1))),

@@ -10,7 +10,10 @@ import pytest
 from tests.edge.kernels.compilers import HOST_PATHS, SANITIZED
 from tests.edge.kernels.conftest import runnable
 
-TESTS = [Path(__file__).with_name(name) for name in ("test_impacts.py", "test_lines.py", "test_tracking.py")]
+TESTS = [
+    Path(__file__).with_name(name)
+    for name in ("test_families.py", "test_impacts.py", "test_lines.py", "test_tracking.py")
+]
 WITH_LIBRARY = """
 import sys, pytest
 from edge import kernels
