@@ -61,6 +61,7 @@ def library() -> ctypes.CDLL:
         "transform_back": (None, pointer, rows, pointer, pointer, pointer),
         "whiten": (None, of(arguments.Whitening), rows, pointer, pointer),
         "hann_power": (None, rows, pointer, pointer),
+        "band_levels": (None, of(arguments.Banding), pointer, pointer, pointer),
         "line_power": (None, rows, ctypes.c_bool, pointer),
         "join_blocks": (None, blocks, pointer),
         "over_floors": (None, blocks, pointer, pointer),

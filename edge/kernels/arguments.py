@@ -110,6 +110,10 @@ class Whitening(ctypes.Structure):
     _fields_ = _fields(c_size_t, "block_bins") + _fields(c_float, "deepest_floor", "tone_limit")
 
 
+class Banding(ctypes.Structure):
+    _fields_ = (("bands", c_size_t), ("edges", c_void_p), ("floor_share", c_float))
+
+
 class Tones(ctypes.Structure):
     _fields_ = _fields(c_size_t, "rows", "bins", "tones") + _fields(c_double, "usable_bins")
 

@@ -1,10 +1,12 @@
 """Loops over the bins of spectra, by the C library. Each works along the last axis."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from edge.kernels import library
-from edge.kernels.arguments import Blocks, ComplexRows, Whitening, address
+from edge.kernels.arguments import Banding, Blocks, ComplexRows, Whitening, address
 
 Floats = NDArray[np.float32]
 Complexes = NDArray[np.complex64]
@@ -20,6 +22,22 @@ def hann_power(spectra: Complexes, gains: Floats) -> Floats:
     power = np.empty(spectra.shape, np.float32)
     library().edge_diag_hann_power(rows, address(gains), address(power))
     return power
+
+
+def band_levels(spectra: Sequence[Floats], edges: NDArray[np.intp], floor_share: float) -> Floats:
+    """Shaped (spectra, 2, bands): the mean of the power's natural logarithm, and the logarithm of its mean.
+
+    Banding in exported.h has the rest.
+    """
+    edges, last = np.ascontiguousarray(edges, np.intp), int(edges[-1])
+    if not 0 <= edges.min() <= edges.max() == last < min(map(len, spectra)):
+        raise ValueError(f"the edges do not rise to one of the bins, but to {last}")
+    job = Banding(len(edges) - 1, address(edges), floor_share)
+    levels, scratch = np.empty((len(spectra), 2, job.bands), np.float32), np.empty(last + 1, np.float32)
+    for spectrum, its_levels in zip(spectra, levels, strict=True):
+        power = np.ascontiguousarray(spectrum, np.float32)
+        library().edge_diag_band_levels(job, address(power), address(its_levels), address(scratch))
+    return levels
 
 
 def line_power(spectra: Complexes, in_db: bool = False) -> Floats:

@@ -14,8 +14,9 @@ from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from edge.kernels.lines import LineReader
+from edge.kernels.spectra import band_levels
 from edge.signal.envelope import BANDS as ENVELOPE_BANDS
 from edge.signal.envelope import WHOLE_WHITENED, Envelopes
 from edge.signal.lines import Floats, Lines, lines_of
@@ -45,6 +46,7 @@ _DYNAMIC_RANGE = 1e-9
 _BAND_EDGES = 0.45 * np.linspace(0, 1, BANDS + 1) ** 1.3
 
 _EDGES = ORDERS[0] * STEP ** (np.arange(POINTS + 1) - 0.5)
+_EDGE_PAIRS = np.repeat(_EDGES, 2)[1:-1]
 _CARRIER_SHARES = np.array([[band.stop - band.start] for band in ENVELOPE_BANDS[WHOLE_WHITENED:]])
 _SPAN_EDGES = ORDERS[0] * STEP ** np.linspace(0, POINTS, SPANS + 1)
 
@@ -98,7 +100,7 @@ def order_profile(
         transform, reach_hz = measurement.transform, _VIBRATION_REACH * shaft_hz
         wanted = transform.lines[rows, : _FLOOR_POINTS + int(_EDGES[-1] * reach_hz * transform.seconds)]
         tones = lines_of(wanted, transform.seconds, _FLOOR_POINTS)
-        tones_db = _over_orders(tones, tones.height_db.max(axis=0), reach_hz)
+        tones_db = _over_orders(tones, tones.height_db.max(axis=0, keepdims=True), reach_hz)[0]
         if measurement.has_envelopes:
             envelope = _envelope(measurement.envelopes, rows, shaft_hz)
     return OrderProfile(envelope, tones_db, _bands(measurement, rows, rate_hz))
@@ -123,7 +125,9 @@ def _envelope(envelopes: Envelopes, rows: Sequence[int], shaft_hz: float) -> Env
 
 
 def _over_orders(lines: Lines, heights_db: Floats, unit_hz: float) -> Floats:
-    tallest_db = np.maximum.reduceat(heights_db, lines.points(_EDGES * unit_hz), axis=-1)[..., :-1]
+    tallest_db = LineReader(lines.step_hz, heights_db).highest_between(
+        np.arange(len(heights_db)), _EDGE_PAIRS * unit_hz
+    )
     return np.asarray(np.maximum(tallest_db - NOISE_DB, 0), np.float32)
 
 
@@ -131,12 +135,4 @@ def _bands(measurement: Measurement, rows: Sequence[int], rate_hz: float) -> Flo
     spectrum = measurement.spectrum
     edges = 1 + np.rint(_BAND_EDGES * (rate_hz / spectrum.bin_hz)).astype(np.intp)
     edges = np.minimum(edges, spectrum.power.shape[1] - 1)
-    power = spectrum.power[rows, : edges[-1] + 1]
-    power += _DYNAMIC_RANGE / power.shape[1] * np.einsum("ab->a", power)[:, None] + 1e-37
-    means = _band_means(power, edges)
-    return np.array([_band_means(np.log(power, out=power), edges), np.log(means)])
-
-
-def _band_means(values: Floats, edges: NDArray[np.intp]) -> Floats:
-    sums: Floats = np.add.reduceat(values, edges, axis=-1)[:, :-1]
-    return np.asarray(sums / np.maximum(edges[1:] - edges[:-1], 1), np.float32)
+    return band_levels([spectrum.power[row] for row in rows], edges, _DYNAMIC_RANGE).swapaxes(0, 1)

@@ -68,6 +68,16 @@ EXPORTED void edge_diag_whiten(const Whitening *job, const ComplexRows *spectra,
 /* A row's gain times the squared size of each bin's second difference. A row has at least two bins. */
 EXPORTED void edge_diag_hann_power(const ComplexRows *spectra, const float *gains, float *power);
 
+typedef struct {
+    size_t bands;
+    const size_t *edges; /* One more, and the last is the highest. An empty band has the bin at its edge */
+    float floor_share;   /* Of the mean up to the last edge, which is added to every bin */
+} Banding;
+
+/* For each band of one spectrum, the mean of the natural logarithm of its power. Then, for each, the
+ * logarithm of the mean. `power` and `scratch` reach to the last edge, inclusive. */
+EXPORTED void edge_diag_band_levels(const Banding *job, const float *power, float *levels, float *scratch);
+
 /* Two points for all but the last two bins, of at least three: the power on the bin, and between it and the
  * next. */
 EXPORTED void edge_diag_line_power(const ComplexRows *spectra, bool in_db, float *power);
@@ -162,9 +172,9 @@ EXPORTED bool edge_diag_read_lines(const FloatRows *rows, const Picks *picks, si
  * likewise. */
 EXPORTED bool edge_diag_stretch_maxima(const FloatRows *rows, const Picks *picks, float *maxima);
 
-/* A group's two positions are a line and a rate to leave out. By group and row: of the rates that have the line
- * as a harmonic from the second to the `highest`, and lie over `reach` from that one, the best mean of four
- * points. Those are at the rate itself, one rate under the line, and one and two over it. False likewise. */
+/* A group's two positions are a line and a rate to leave out. A slower rate has the line as a harmonic, from
+ * the second to the `highest`, and lies over `reach` from the one left out. By group and row: the best mean
+ * of four points, at such a rate, one rate under the line, and one and two over it. False likewise. */
 EXPORTED bool edge_diag_slower_beats(const FloatRows *rows, const Picks *picks, size_t highest, double reach,
                                      float *means);
 
@@ -258,13 +268,14 @@ typedef struct {
     Rates shafts; /* At least one. Their multiples part a harmonic from its sidebands */
 } Kinship;
 
-/* Whether the rate is a harmonic of the family or a sideband of one, within a step times the harmonic's root. */
+/* Whether the rate is a harmonic of the family or a sideband of one, within a step times the root of the
+ * harmonic's number. */
 EXPORTED bool edge_diag_is_line_of(const Kinship *kinship, double family, double rate);
 
 enum { FAMILY_PEAKS = 40 }; /* Only so many of the highest are candidates */
 
 typedef struct {
-    size_t first, end;        /* The points at which a peak may lie. They leave out both ends of the spectrum */
+    size_t first, end;        /* Where a peak may lie, which is at neither end of the spectrum */
     float least;              /* Of a peak */
     double in_step_points;    /* A rate that is nearer to a multiple of an own rate keeps step with it */
     double fundamental_share; /* Of a harmonic's strength, with which its fundamental takes its place */

@@ -27,7 +27,9 @@ static double slip_at(const SlipSearch *search, size_t n) {
 
 /* It is over 0, so that a spectrum with no line leaves the choice to the slip. Beyond the search it is 0. */
 static double strength_at(const HarmonicSum *spectrum, const SlipSearch *search, size_t n) {
-    return n < search->count ? 1 + sum_at(spectrum, search->rate / search->step * (1 + slip_at(search, n))) : 0;
+    if (n >= search->count)
+        return 0;
+    return 1 + sum_at(spectrum, search->rate / search->step * (1 + slip_at(search, n)));
 }
 
 double edge_diag_likeliest_rate(const HarmonicSum *spectrum, const Rates *own, const SlipSearch *search) {

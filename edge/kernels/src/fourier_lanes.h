@@ -136,7 +136,7 @@ INLINE Lanes magnitude(Lanes a) {
     return (Lanes){sizes, {0}};
 }
 
-/* LAST and THERE_AND_BACK are for the last pass, whose twiddle factors are all 1. The second of them takes the
+/* LAST and THERE_AND_BACK are for the last pass, whose twiddle factors are all 1. The latter takes the
  * magnitude between the two ways. */
 typedef enum { THERE, BACK, LAST, THERE_AND_BACK } Way;
 

@@ -39,8 +39,10 @@ bool edge_diag_read_lines(const FloatRows *rows, const Picks *picks, size_t reac
     return true;
 }
 
-static void raise_to_beat(const FloatRows *rows, const Picks *picks, size_t group, double rate, float *means) {
-    const double line = picks->positions[2 * group], around[] = {rate, line - rate, line + rate, line + 2 * rate};
+static void raise_to_beat(const FloatRows *rows, const Picks *picks, size_t group, double rate,
+                          float *means) {
+    const double line = picks->positions[2 * group];
+    const double around[] = {rate, line - rate, line + rate, line + 2 * rate};
     size_t points[4];
     for (size_t n = 0; n < 4; n++)
         points[n] = point_at(around[n] / picks->step, rows->width);

@@ -52,6 +52,10 @@ void edge_diag_hann_power(const ComplexRows *spectra, const float *gains, float 
     loops_for(WIDEST)->hann_power(*spectra, gains, power);
 }
 
+void edge_diag_band_levels(const Banding *job, const float *power, float *levels, float *scratch) {
+    loops_for(WIDEST)->band_levels(job, power, levels, scratch);
+}
+
 void edge_diag_line_power(const ComplexRows *spectra, bool in_db, float *power) {
     loops_for(WIDEST)->line_power(*spectra, in_db, power);
 }

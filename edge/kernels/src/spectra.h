@@ -28,6 +28,7 @@ typedef struct {
     void (*ranked)(FloatRows rows, const size_t *ranks, size_t count, float *found);
     void (*lowest_means)(FloatRows rows, size_t count, float *means);
     void (*scale_to_peak)(const float *samples, size_t count, float *scaled, float *peak);
+    void (*band_levels)(const Banding *job, const float *power, float *levels, float *scratch);
 } SpectraLoops;
 
 struct Plan {

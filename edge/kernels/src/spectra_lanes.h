@@ -9,6 +9,7 @@
 
 #define TINY_POWER 1e-24f
 #define TINY_AMPLITUDE 1e-15f
+#define LEAST_FLOOR 1e-37f /* A normal number, as `natural_log` needs. */
 
 INLINE float larger(float a, float b) { return a > b ? a : b; }
 
@@ -85,6 +86,19 @@ TARGET static void whiten(const Whitening *job, ComplexRows spectra, Complex *re
     }
 }
 
+TARGET static void band_levels(const Banding *job, const float *restrict power, float *levels,
+                               float *restrict scratch) {
+    const size_t points = job->edges[job->bands] + 1;
+    const float floor = job->floor_share * mean(power, points) + LEAST_FLOOR;
+    for (size_t k = 0; k < points; k++)
+        scratch[k] = natural_log(power[k] + floor);
+    for (size_t b = 0; b < job->bands; b++) {
+        const size_t first = job->edges[b], width = job->edges[b + 1] > first ? job->edges[b + 1] - first : 1;
+        levels[b] = mean(scratch + first, width);
+        levels[job->bands + b] = natural_log(mean(power + first, width) + floor);
+    }
+}
+
 /* The squared sizes of the first and the second difference, from x[0] on. */
 INLINE float step_power(const Complex *x) {
     const float re = x[1].re - x[0].re, im = x[1].im - x[0].im;
@@ -129,4 +143,5 @@ TARGET static void line_power(ComplexRows spectra, bool in_db, float *restrict p
 
 const SpectraLoops LOOPS = {WIDTH,          make_plan,   demodulate,  transform,    whiten,
                             hann_power,     line_power,  join_blocks, over_floors,  summarise,
-                            transform_back, interpolate, ranked,      lowest_means, scale_to_peak};
+                            transform_back, interpolate, ranked,      lowest_means, scale_to_peak,
+                            band_levels};

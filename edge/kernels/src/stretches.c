@@ -43,16 +43,18 @@ static float highest_between(const float *values, size_t first, size_t end) {
 
 bool edge_diag_stretch_maxima(const FloatRows *rows, const Picks *picks, float *maxima) {
     const double last = (double)(rows->width - 1);
-    for (size_t group = 0; group < picks->groups; group++)
-        for (size_t r = 0; r < picks->rows_each; r++) {
-            const size_t row = picks->rows[group * picks->rows_each + r];
-            if (row >= rows->rows)
-                return false;
-            const double *edges = picks->positions + group * picks->positions_each;
-            for (size_t n = 0; n + 1 < picks->positions_each; n += 2)
-                *maxima++ = highest_between(rows->first + row * rows->width,
-                                            (size_t)within(edges[n] / picks->step + 0.5, last),
-                                            (size_t)within(edges[n + 1] / picks->step + 0.5, last));
+    const size_t count = picks->positions_each / 2;
+    for (size_t group = 0; group < picks->groups; group++, maxima += picks->rows_each * count)
+        for (size_t n = 0; n < count; n++) {
+            const double *edges = picks->positions + group * picks->positions_each + 2 * n;
+            const size_t first = (size_t)within(edges[0] / picks->step + 0.5, last);
+            const size_t end = (size_t)within(edges[1] / picks->step + 0.5, last);
+            for (size_t r = 0; r < picks->rows_each; r++) {
+                const size_t row = picks->rows[group * picks->rows_each + r];
+                if (row >= rows->rows)
+                    return false;
+                maxima[r * count + n] = highest_between(rows->first + row * rows->width, first, end);
+            }
         }
     return true;
 }

@@ -1,5 +1,7 @@
 """The loops that read lines, against the same mathematics in NumPy."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
@@ -7,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from edge.kernels import lines
 from edge.kernels.comb import CombReader, Support
 from edge.kernels.multiples import Multiples
+from edge.kernels.spectra import band_levels
 
 WILD = [-np.inf, np.inf, np.nan, 1e300]
 SPECTRA = np.float32(np.random.default_rng(0).normal(size=(2, 3, 50)))
@@ -64,6 +67,21 @@ def test_edges_beyond_the_end_are_held_back_a_point_apart():
     np.testing.assert_allclose(
         found, np.c_[SPECTRA[0, :, 1:46].mean(axis=1), SPECTRA[0, :, 46:48]], atol=1e-6
     )
+
+
+@pytest.mark.parametrize("scale", [0, 1e-25, 1, 1e25])
+def test_a_band_has_the_mean_of_its_logarithms_and_the_logarithm_of_its_mean(scale):
+    power, edges = np.float32(scale * np.exp(4 * SPECTRA[0])), np.array([1, 2, 2, 5, 45, 45])
+    floored = np.float64(power[:, :46]) + 1e-3 * power[:, :46].mean(axis=1, keepdims=True) + 1e-37
+    bands = [floored[:, first : max(end, first + 1)] for first, end in pairwise(edges)]
+    wanted = [[np.log(one).mean(axis=1), np.log(one.mean(axis=1))] for one in bands]
+    np.testing.assert_allclose(band_levels(power, edges, 1e-3), np.transpose(wanted), rtol=1e-6, atol=1e-6)
+
+
+@pytest.mark.parametrize("edges", [[-1, 5], [0, 9, 5], [0, 50]])
+def test_bands_that_would_overrun_the_spectrum_are_refused(edges):
+    with pytest.raises(ValueError, match="edges"):
+        band_levels(SPECTRA[0], np.array(edges), 0)
 
 
 def test_no_height_counts_for_more_than_its_cap():
