@@ -72,7 +72,7 @@ def library() -> ctypes.CDLL:
         "is_line_of": (ctypes.c_bool, kinship, double, double),
         "families": (size, harmonic_sum, rates, kinship, of(arguments.FamilySearch), pointer),
         "comb": (None, comb, pointer, size, single, single, pointer),
-        "tops": (None, comb, pointer, size, single, pointer, pointer),
+        "agreed_rate": (double, comb, of(arguments.Voting), rates, double),
         "comb_peaks": (size, comb, of(arguments.CombSearch), pointer),
         "faded_ends": (None, floats, size, floats, pointer, pointer),
         "spikes": (size, pointer, size, single, pointer),

@@ -188,6 +188,10 @@ class CombSearch(ctypes.Structure):
     )
 
 
+class Voting(ctypes.Structure):
+    _fields_ = (("clear", c_float), *_fields(c_double, "slack", "most_clear", "hum_drift", "hum_share"))
+
+
 class Interpolation(ctypes.Structure):
     _fields_ = _fields(c_size_t, "rows", "samples", "positions") + _fields(c_void_p, "kernels")
 

@@ -6,9 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.kernels import library
-from edge.kernels.arguments import Comb, CombSearch, address
+from edge.kernels.arguments import Comb, CombSearch, Voting, address
+from edge.kernels.multiples import Multiples
 
 _FEWEST_POINTS = 9
+_MOST_VOTING_HARMONICS = 16  # As in exported.h.
 
 
 class Support(NamedTuple):
@@ -37,16 +39,11 @@ class CombReader:
         library().edge_diag_comb(self._comb, address(rates), rates.size, first, second, address(heights))
         return heights
 
-    def tops(self, rates_hz: NDArray[np.float64], clear: float) -> NDArray[np.float64]:
-        """How far the nearest line among the even points moves the rate, and how far it stands over `clear`.
-
-        Each of the two is by spectrum, rate and harmonic.
-        """
-        rates = np.ascontiguousarray(rates_hz, np.float64)
-        found = np.empty((2, 2, rates.size, self._comb.harmonics))
-        shifts, clearances = address(found), address(found[1])
-        library().edge_diag_tops(self._comb, address(rates), rates.size, clear, shifts, clearances)
-        return found
+    def agreed(self, rate_hz: float, voting: Voting, hum: Multiples) -> float:
+        """The rate on which most of the tops of its lines agree. exported.h says how they vote."""
+        if self._comb.harmonics > _MOST_VOTING_HARMONICS:
+            raise ValueError(f"{self._comb.harmonics} harmonics are too many to vote")
+        return float(library().edge_diag_agreed_rate(self._comb, voting, hum.rates, rate_hz))
 
     def peaks(self, low_hz: float, high_hz: float, count: int, support: Support) -> NDArray[np.float64]:
         """Of `count` even rates, those that top their neighbours, each as its lines' tops give it."""

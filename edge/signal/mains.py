@@ -20,7 +20,7 @@ HIGHEST_HUM_HZ = 400.0  # Of its strongest line.
 _USUAL_POLES = (2, 4, 6, 8)
 # Each of these is a share of the mains frequency.
 _USUAL_DRIFT = 0.001
-_MEASURED_DRIFT = 0.002  # As a line's top gives it.
+MEASURED_DRIFT = 0.002  # As a line's top gives it.
 _LOADED_SLIP = 0.003  # An induction motor under load slips by more.
 _MOST_DRIFT = 0.005  # With the error of a sensor's clock.
 _MOST_SLIP = 0.045
@@ -45,10 +45,6 @@ def mains_distance_hz(hz: ArrayLike, multiple: int = 1) -> Doubles:
 @cache
 def multiples_of_mains(multiple: int) -> Multiples:
     return Multiples([multiple * mains_hz for mains_hz in MAINS_HZ])
-
-
-def is_on_the_mains(hz: Doubles) -> NDArray[np.bool_]:
-    return mains_distance_hz(hz) < _MEASURED_DRIFT * hz
 
 
 def is_resolved_from_the_mains(hz: NDArray[np.floating], seconds: float) -> NDArray[np.bool_]:

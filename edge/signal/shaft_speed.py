@@ -8,11 +8,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.kernels.arguments import Voting
 from edge.kernels.comb import CombReader, Support
 from edge.kernels.lines import line_shapes
 from edge.machine.speed import NOMINAL_ERROR
 from edge.signal.lines import Complexes, lines_of
-from edge.signal.mains import is_on_the_mains, is_resolved_from_the_mains, weight_beside_the_mains
+from edge.signal.mains import (
+    MEASURED_DRIFT,
+    is_resolved_from_the_mains,
+    multiples_of_mains,
+    weight_beside_the_mains,
+)
 
 Doubles = NDArray[np.float64]
 
@@ -26,9 +32,10 @@ _BETWEEN_BINS_GAIN_DB = 0.85  # A tone stands so much higher over the noise in a
 _SHARP_BINS = 0.15  # The most by which the speed may spread the first order.
 _NOT_MULTIPLES = (HARMONICS[:, None] % np.array([2, 3, 5, 7]) != 0).astype(float)
 _IN_VIBRATION, _IN_ENVELOPE = 1.0, 0.7  # What a line counts for.
-_MOST_EXCESS = np.minimum(np.square(_SHARP_BINS * HARMONICS), 0.4)
+_MOST_EXCESS = np.minimum(np.square(_SHARP_BINS * HARMONICS), 0.4).tolist()
 _MOST_CLEAR_DB = 26.0
 _TOP_ERROR_POINTS = 0.25
+_HUM_SHARE = 0.1  # Of a line's say in the speed, where it lies on the mains.
 
 
 class Shaft(NamedTuple):
@@ -51,16 +58,6 @@ class ShaftSpeed(NamedTuple):
     @property
     def is_confirmed(self) -> bool:
         return self.best is not None and self.best.support_db > 0
-
-
-class _Top(NamedTuple):
-    """Of a clear line near a harmonic."""
-
-    harmonic: int
-    shift_hz: float  # By which it moves the rate.
-    clear_db: float
-    votes: float
-    slack_hz: float
 
 
 @lru_cache(maxsize=64)
@@ -128,11 +125,13 @@ class ShaftComb:
     def is_sharp(self, shaft_hz: float) -> bool:
         """Whether one of the shaft's harmonics is so narrow that the speed cannot have changed."""
         hz = shaft_hz * HARMONICS
-        centre, variance, end_share = line_shapes(self._spectra, hz * self._seconds).transpose(2, 0, 1)
-        # Under a Hann window a pure tone has a variance of a third of a bin squared. Noise adds to it.
-        excess = np.abs(variance - 1 / 3) + np.sqrt(end_share) / 2
-        is_own = is_resolved_from_the_mains(hz, self._seconds) & (np.abs(centre) < 1)
-        return bool((is_own & (excess < _MOST_EXCESS)).any())
+        are_own = is_resolved_from_the_mains(hz, self._seconds).tolist()
+        return any(
+            # Under a Hann window a pure tone has a variance of a third of a bin squared. Noise adds to it.
+            is_own and abs(centre) < 1 and abs(variance - 1 / 3) + math.sqrt(end_share) / 2 < most
+            for shapes in line_shapes(self._spectra, hz * self._seconds).tolist()
+            for (centre, variance, end_share), is_own, most in zip(shapes, are_own, _MOST_EXCESS, strict=True)
+        )
 
     def _peaks(self, low_hz: float, high_hz: float) -> tuple[Doubles, Doubles]:
         """The speeds that fit better than their neighbours, and the evidence at each harmonic of each."""
@@ -172,41 +171,6 @@ class Harmonics:
 
     def agreed(self, rate_hz: float) -> float:
         """The rate on which most of its lines agree exactly. A race's line lies only near a harmonic."""
-        tops = self._tops(rate_hz)
-        groups = (
-            [other for other in tops if abs(one.shift_hz - other.shift_hz) <= one.slack_hz + other.slack_hz]
-            for one in tops
-        )
-        best = max(
-            filter(_is_credible, groups), key=lambda group: sum(one.votes for one in group), default=[]
-        )
-        if not best:
-            return rate_hz
-        weights = [one.clear_db**2 * one.harmonic for one in best]
-        return rate_hz + sum(one.shift_hz * its for one, its in zip(best, weights, strict=True)) / sum(
-            weights
-        )
-
-    def _tops(self, rate_hz: float) -> list[_Top]:
-        """In the vibration, and then in the envelope."""
-        shifts_hz, clear_db = self._reader.tops(np.array([rate_hz]), SURE_SUPPORT_DB)[:, :, 0]
-        is_hum = is_on_the_mains((rate_hz + shifts_hz) * HARMONICS)
-        columns = 2 * HARMONICS.tolist(), *(one.ravel().tolist() for one in (shifts_hz, clear_db, is_hum))
         slack_hz = _TOP_ERROR_POINTS * self._step_hz
-        return [
-            _Top(
-                harmonic,
-                shift_hz,
-                db,
-                min(db, _MOST_CLEAR_DB) ** 2 * (0.1 if hum else 1),
-                slack_hz / harmonic,
-            )
-            for harmonic, shift_hz, db, hum in zip(*columns, strict=True)
-            if db > 0
-        ]
-
-
-def _is_credible(agreeing: Sequence[_Top]) -> bool:
-    """A race and its multiples agree too, but never on the first two orders, or on three of the eight."""
-    orders = {one.harmonic for one in agreeing}
-    return len(orders) >= 3 or not orders.isdisjoint((1, 2))
+        voting = Voting(SURE_SUPPORT_DB, slack_hz, _MOST_CLEAR_DB, MEASURED_DRIFT, _HUM_SHARE)
+        return self._reader.agreed(rate_hz, voting, multiples_of_mains(1))

@@ -77,9 +77,10 @@ def _count_near(axis: Samples, extreme: float, span: float) -> int:
 def is_bare_noise(centred: Samples, summary: Summary, spectrum: Spectrum, axis: int) -> bool:
     """Whether an axis shows no impacts, no tones and no resonance: nothing that a machine would add."""
     if summary.kurtosis > 3.1 + 5 * math.sqrt(24 / centred.shape[1]):
-        sizes = np.abs(centred[axis])
-        # Glitches on a dead line are no impacts: nothing rings between them.
-        return bool(np.count_nonzero(sizes[1:] == sizes[:-1]) > 0.95 * len(sizes))
+        # Glitches on a dead line are no impacts: nothing rings between them. A tenth of it mostly tells.
+        count = centred.shape[1]
+        parts = (np.abs(centred[axis, :end]) for end in (count // 10, count))
+        return all(count - 1 - np.count_nonzero(sizes[1:] != sizes[:-1]) > 0.95 * count for sizes in parts)
     return _is_featureless(spectrum.power[axis, _shape_bins(spectrum)])
 
 

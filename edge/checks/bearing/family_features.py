@@ -119,17 +119,17 @@ def _neighbouring_lines(scene: Scene, harmonics: Harmonics, families: Sequence[F
             + [shaft_hz * n for n in _FIRST]
             + [shaft_hz * cage * n for n in _FIRST[:2]]
         )
-    around = np.array(around_hz)
-    heights_db = scene.heights_db.at(harmonics.rows, around[:, : 2 * len(_FIRST)], reach=1)
-    depths_db = scene.depths_db.at(harmonics.rows, around, reach=1)
-    other_heights_db, other_depths_db = scene.read(harmonics.rows, np.array(others_hz))
+    count = len(around_hz[0])
+    all_hz = np.array([around + others for around, others in zip(around_hz, others_hz, strict=True)])
+    heights_db, all_depths_db = scene.read(harmonics.rows, all_hz)
+    heights, depths_db = above(heights_db), all_depths_db[..., :count]
     by_harmonic_db = depths_db.reshape(*harmonics.rows.shape, -1, len(_FIRST))
     leads_db = (by_harmonic_db - harmonics.depths_db[..., None, : len(_FIRST)]).reshape(depths_db.shape)
     return [
-        above(heights_db),
+        heights[..., : 2 * len(_FIRST)],
         below(leads_db) - 0.3,
-        above(other_heights_db),
-        below(other_depths_db),
+        heights[..., count:],
+        below(all_depths_db[..., count:]),
     ]
 
 

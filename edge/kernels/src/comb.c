@@ -1,7 +1,7 @@
 /* Reads two spectra at the harmonics of many rates, between their points. */
 #include <math.h>
 
-#include "exported.h"
+#include "multiples.h"
 
 static float height_at(const float *nearest, float offset, float floor) {
     const float slope = (nearest[1] - nearest[-1]) / 2, bend = (nearest[1] + nearest[-1]) / 2 - nearest[0];
@@ -52,6 +52,46 @@ void edge_diag_tops(const Comb *comb, const double *rates, size_t count, float c
                 const Top top = top_near(comb, spectrum, rates[r], harmonic, clear);
                 *shifts++ = top.shift, *clearances++ = top.clearance;
             }
+}
+
+typedef struct {
+    size_t harmonic;
+    double shift, slack, votes, weight;
+} Voter;
+
+/* Of those that agree with `one`: their mean shift and their votes, which are 0 unless they are credible. */
+static Voter group_of(const Voter *voters, size_t count, Voter one) {
+    Voter group = {0};
+    unsigned harmonics = 0; /* A bit for each, from the first. */
+    for (const Voter *other = voters; other < voters + count; other++)
+        if (fabs(one.shift - other->shift) <= one.slack + other->slack) {
+            group.shift += other->shift * other->weight, group.weight += other->weight;
+            group.votes += other->votes, harmonics |= 1u << (other->harmonic - 1);
+        }
+    /* A race and its multiples agree too, but never on the first two orders, or on three of them. */
+    const bool is_credible = (harmonics & 3) || __builtin_popcount(harmonics) >= 3;
+    return (Voter){.shift = group.shift / group.weight, .votes = is_credible ? group.votes : 0};
+}
+
+double edge_diag_agreed_rate(const Comb *comb, const Voting *voting, const Rates *hum, double rate) {
+    double shifts[2 * MOST_VOTING_HARMONICS], clearances[2 * MOST_VOTING_HARMONICS];
+    edge_diag_tops(comb, &rate, 1, voting->clear, shifts, clearances);
+    Voter voters[2 * MOST_VOTING_HARMONICS], best = {0};
+    size_t count = 0;
+    for (size_t n = 0; n < 2 * comb->harmonics; n++) {
+        const size_t harmonic = 1 + n % comb->harmonics;
+        const double line = (rate + shifts[n]) * (double)harmonic;
+        const double share = off_multiples(*hum, line) < voting->hum_drift * line ? voting->hum_share : 1;
+        const double clear = clearances[n], capped = fmin(clear, voting->most_clear);
+        if (clear > 0)
+            voters[count++] = (Voter){harmonic, shifts[n], voting->slack / (double)harmonic,
+                                      capped * capped * share, clear * clear * (double)harmonic};
+    }
+    for (size_t n = 0; n < count; n++) {
+        const Voter group = group_of(voters, count, voters[n]);
+        best = group.votes > best.votes ? group : best;
+    }
+    return rate + best.shift;
 }
 
 static double support_of(const Comb *comb, const CombSearch *search, double rate) {

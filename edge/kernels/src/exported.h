@@ -320,6 +320,20 @@ typedef struct {
  * it. Gives their number. `rates` has room for `count`. */
 EXPORTED size_t edge_diag_comb_peaks(const Comb *comb, const CombSearch *search, double *rates);
 
+enum { MOST_VOTING_HARMONICS = 16 };
+
+typedef struct {
+    float clear;       /* As for edge_diag_tops. Only a top that stands over it votes */
+    double slack;      /* By which a top may lie off its line */
+    double most_clear; /* A top's votes are the square of its clearance, up to that of this */
+    double hum_drift;  /* A top is hum if it lies within this share of a multiple of a hum's rate */
+    double hum_share;  /* Of its votes, which it then keeps */
+} Voting;
+
+/* The rate as the group of agreeing tops with the most votes puts it, or `rate` if no group is credible. The
+ * comb has at most MOST_VOTING_HARMONICS. */
+EXPORTED double edge_diag_agreed_rate(const Comb *comb, const Voting *voting, const Rates *hum, double rate);
+
 enum { INTERPOLATION_TAPS = 32, INTERPOLATION_PHASES = 512 };
 
 typedef struct {

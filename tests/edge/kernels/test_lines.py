@@ -7,6 +7,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from edge.kernels import lines
+from edge.kernels.arguments import Voting
 from edge.kernels.comb import CombReader, Support
 from edge.kernels.multiples import Multiples
 from edge.kernels.spectra import band_levels
@@ -124,6 +125,31 @@ def test_a_combs_peaks_are_moved_to_the_tops_of_their_lines():
     np.testing.assert_allclose(reader.peaks(8, 15, 36, support), [10.13, 13.71], atol=1e-4)
     np.testing.assert_allclose(reader.peaks(8, 15, 36, support._replace(least=20)), [10.13], atol=1e-4)
     np.testing.assert_allclose(reader.peaks(10, 10, 1, support), [10.13], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("rates_by_harmonic", "hum_hz", "wanted"),
+    [
+        ({1: 50.2, 2: 50.2, 3: 49.8}, 1000, 50.2),
+        ({3: 50.1, 6: 50.1}, 1000, 50),  # As a race's first two lines would.
+        ({3: 50.1, 5: 50.1, 6: 50.1}, 1000, 50.1),
+        ({1: 50.2, 2: 49.8, 4: 49.8}, 1000, 49.8),
+        ({1: 50.2, 2: 49.8, 4: 49.8}, 49.8, 50.2),
+        ({}, 1000, 50),
+    ],
+)
+def test_the_most_lines_that_agree_set_the_rate_unless_they_are_hum(rates_by_harmonic, hum_hz, wanted):
+    heights = np.zeros((2, 900), np.float32)
+    for harmonic, rate in rates_by_harmonic.items():
+        heights[0] = np.maximum(heights[0], 30 - 4 * np.square(np.arange(900) / 2 - harmonic * rate))
+    voting = Voting(clear=14, slack=0.1, most_clear=26, hum_drift=0.001, hum_share=0.1)
+    found = CombReader(heights, 0, 0.5, 8).agreed(50, voting, Multiples([hum_hz]))
+    assert found == pytest.approx(wanted, abs=1e-3)
+
+
+def test_too_many_harmonics_cannot_vote():
+    with pytest.raises(ValueError, match="harmonics"):
+        CombReader(SPECTRA[:, 0], 0, 1, 17).agreed(1, Voting(), Multiples([]))
 
 
 @pytest.mark.parametrize(
