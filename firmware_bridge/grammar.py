@@ -10,6 +10,9 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
+from operator import itemgetter
+from typing import NamedTuple
 
 SPACES = " "
 NOT_A_NUMBER = {"", "nan", "inf", "-inf", "ovf", "na", "n/a", "#n/a", "null", "none"}
@@ -49,6 +52,8 @@ _DRESSED = re.compile(
 )
 _SPACED = re.compile(r"[\d:=] +[-+]?\d|[^\W\d][:=]")
 _QUOTED = re.compile(r'"[^"]*"')
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
+_LONGEST_KEPT_PATTERN = 256
 
 
 @dataclass(frozen=True)
@@ -61,9 +66,13 @@ class Dialect:
         if self.separator:
             return (), split_cells(line, self.separator)
         line = _COLOUR.sub("", line) if "\x1b" in line else line
-        line = line[prefix.end() :] if (prefix := _PREFIX.match(line)) else line
-        parts = _VALUE.split(_DECIMAL_COMMA.sub(r"\1.", line) if self.decimal_comma else line)
-        return _labels(tuple(parts[::2])), [cell.strip("\"'") for cell in parts[1::2]]
+        # The grammar takes one digit as any other, so lines that differ only in those are cut alike.
+        pattern = line.encode("utf-8", "surrogatepass").translate(_DIGITS_AS_ZERO)
+        cuts_of = _kept_cuts_of if len(pattern) <= _LONGEST_KEPT_PATTERN else _cuts_of
+        start, has_decimal_commas, has_quotes, cut = cuts_of(pattern, self.decimal_comma)
+        parts = cut(_with_decimal_points(line[start:]) if has_decimal_commas else line[start:])
+        cells = [cell.strip("\"'") for cell in parts[1::2]] if has_quotes else list(parts[1::2])
+        return _labels(parts[::2]), cells
 
     def split_all(self, lines: Sequence[str]) -> Iterator[tuple[tuple[str, ...], list[str]]]:
         """A line such as `Gyroscope:` heads the axes under it, as far as z."""
@@ -142,6 +151,32 @@ def parse_time_of_day(cell: str) -> float:
     if not (found := _TIME_OF_DAY.fullmatch(cell.strip())):
         return float("nan")
     return 3600 * int(found[1]) + 60 * int(found[2]) + float(found[3].replace(",", ".").replace(":", "."))
+
+
+class _Cuts(NamedTuple):
+    """How to cut all printed lines of one pattern. Finding that out takes most of a line's time."""
+
+    start: int  # After the prefix.
+    has_decimal_commas: bool
+    has_quotes: bool  # Around a value.
+    cut: Callable[[str], tuple[str, ...]]  # Gives the text before each value, the value, and then the rest.
+
+
+def _cuts_of(pattern: bytes, decimal_comma: bool) -> _Cuts:
+    line = pattern.decode("utf-8", "surrogatepass")
+    start = prefix.end() if (prefix := _PREFIX.match(line)) else 0
+    text = _with_decimal_points(line[start:]) if decimal_comma else line[start:]
+    parts = _VALUE.split(text)
+    ends, values = list(accumulate(map(len, parts))), "".join(parts[1::2])
+    cut = itemgetter(*map(slice, [0, *ends], ends)) if values else lambda whole: (whole,)
+    return _Cuts(start, text != line[start:], '"' in values or "'" in values, cut)
+
+
+_kept_cuts_of = lru_cache(maxsize=2048)(_cuts_of)
+
+
+def _with_decimal_points(text: str) -> str:
+    return _DECIMAL_COMMA.sub(r"\1.", text)
 
 
 def _has_only_decimal_commas(line: str) -> bool:

@@ -66,9 +66,13 @@ class Layout:
         if self.cycle and set(self.kinds) == {"number"}:
             with suppress(ValueError):
                 return np.array(rows, float).reshape(len(rows), width), rest
-        cells = (zip(self._readers, row + [""] * width, strict=False) if row else () for row in rows)
-        values = [[read(cell) for read, cell in row] or [np.nan] * width for row in cells]
-        return np.array(values).reshape(-1, width), rest
+        table, filled = np.full((len(rows), width), np.nan), [n for n, row in enumerate(rows) if row]
+        columns = zip(*(rows[n] + [""] * (width - len(rows[n])) for n in filled), strict=False)
+        for n, (kind, read, cells) in enumerate(zip(self.kinds, self._readers, columns, strict=False)):
+            table[filled, n] = (
+                list(map(read, cells)) if kind in ("text", "time") else grammar.parse_numbers(cells)
+            )
+        return table, rest
 
     def fitting_cells(self, line: str) -> list[str]:
         """None, if there are too many. Between spaces, too few would move into the wrong columns."""

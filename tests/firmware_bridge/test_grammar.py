@@ -6,7 +6,7 @@ from math import nan
 
 import pytest
 
-from firmware_bridge.grammar import parse_numbers, split_cells
+from firmware_bridge.grammar import Dialect, parse_numbers, split_cells
 from firmware_bridge.line_pace import LinePace
 
 FUZZ = r"""
@@ -77,3 +77,10 @@ def test_a_cell_that_is_no_number_spoils_only_itself(odd):
 @pytest.mark.parametrize("line", [" 1 ;; a b ; ;", ' 1 ;""; "a b"; ;'])
 def test_cells_are_trimmed_with_or_without_quotes(line):
     assert split_cells(line, ";") == ["1", "", "a b"]
+
+
+@pytest.mark.parametrize("padding", ["", " " * 300])
+def test_lines_that_differ_only_in_their_digits_keep_their_own_labels_and_values(padding):
+    split = Dialect(None, decimal_comma=True).split
+    assert split(f"10:00:01 -> a1: 1,5 b: '42'{padding}") == (("a1", "b"), ["1.5", "42"])
+    assert split(f"23:59:59 -> a2: 9,7 b: '10'{padding}") == (("a2", "b"), ["9.7", "10"])
