@@ -7,6 +7,7 @@ from ctypes import c_bool, c_double, c_float, c_size_t, c_void_p
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import NDArray
 
 # NumPy's C interface puts the address of an array's data right after the object's header, and every compiled
@@ -17,7 +18,7 @@ _after_header: Any = ctypes.cast(object.__basicsize__, ctypes.POINTER(c_size_t))
 
 def address(array: NDArray[Any]) -> int:
     """Of its first element. It holds only while the array is kept."""
-    if not isinstance(array, np.ndarray):
+    if not isinstance(array, ndarray):
         raise TypeError(f"a {type(array).__name__} is no array")
     first: int = _after_header[id(array) // _WORD_BYTES]
     return first

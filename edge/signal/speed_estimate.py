@@ -86,8 +86,7 @@ def scored(estimate: SpeedEstimate, signals: TrackingSignals) -> SpeedEstimate:
         np.concatenate([estimate.curve.equal_angles(span, signals.rate_hz) for span in spans])
     )
     count = fast_length_within(min(resampled.rows.shape[1], signals.rows.shape[1]))
-    before_db, after_db = (
-        float(prominence_db(real_transform(one.rows[:, :count])).sum()) for one in (signals, resampled)
-    )
+    both = np.array([signals.rows[:, :count], resampled.rows[:, :count]])
+    before_db, after_db = (float(one.sum()) for one in prominence_db(real_transform(both)))
     is_sure = after_db >= _CONFIRMING_GAIN_DB + _CONFIRMING_TIMES * before_db
     return estimate._replace(spans=spans, gain_db=after_db - before_db, is_confirmed=is_sure)

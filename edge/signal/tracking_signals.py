@@ -49,7 +49,7 @@ def prominence_db(spectra: Complexes) -> Floats:
 
     A line that a change of speed has smeared gets nothing.
     """
-    return over_shoulders_db(line_power(spectra[:, : int(FILLED_SHARE * spectra.shape[1])]), _PROMINENT_DB)
+    return over_shoulders_db(line_power(spectra[..., : int(FILLED_SHARE * spectra.shape[-1])]), _PROMINENT_DB)
 
 
 def without_stationary_lines(signals: TrackingSignals, frame_s: float) -> tuple[TrackingSignals, Doubles]:

@@ -72,9 +72,8 @@ class BearingCheck(EnvelopeCheck):
         all_scores, shown = self._scores(scene, families, harmonics), plainest(harmonics.heights_db)
         # A cage can lock on to the shaft for seconds on end, and is plainest while it slips.
         points_off = scene.points_off_own_rates([family.hz for family in families]).tolist()
-        for row in sorted(
-            range(len(families)), key=lambda row: sum(all_scores[row].get(p, 0) for p in PARTS)
-        ):
+        of_parts = [sum([scores[part] for part in PARTS]) if scores else 0 for scores in all_scores]
+        for row in sorted(range(len(families)), key=of_parts.__getitem__):
             may_lock = points_off[row] < 1 and len(scene.shafts) == 1
             yield from self._findings_of(scene, families[row], all_scores[row], shown[row], may_lock)
 

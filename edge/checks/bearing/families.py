@@ -102,11 +102,11 @@ def _salience(scene: Scene) -> Floats:
     """
     heights, depths = scene.lines.height_db, scene.lines.level_db
     raw, whitened = (
-        np.maximum(highest_capped(heights[bands], depths[bands], FULL_SCALE_DB + _NOISE_DB) - _NOISE_DB, 0)
+        highest_capped(heights[bands], depths[bands], FULL_SCALE_DB + _NOISE_DB) - _NOISE_DB
         for bands in (slice(WHOLE_WHITENED), slice(WHOLE_WHITENED, None))
     )
     doubled = np.maximum(2 * whitened - (STANDS_OUT_DB - _NOISE_DB), whitened)
-    return np.asarray(np.minimum(doubled, np.maximum(raw, whitened)))
+    return np.asarray(np.maximum(np.minimum(doubled, np.maximum(raw, whitened)), 0))
 
 
 def _search(finder: FamilyFinder, scene: Scene) -> list[float]:

@@ -58,7 +58,8 @@ def fitting(scene: Scene, family: Family) -> dict[str, tuple[float, Expected]]:
     """For each role, the given part that the family fits best, and the share by which it lies over that."""
     order, fits = family.hz / _shaft_hz(scene, family), dict[str, tuple[float, Expected]]()
     for one in expected_of(scene, family.shaft):
-        slip, (under, over) = order / min(max(order, one.lowest), one.highest) - 1, SLIP[one.role]
+        nearest = one.lowest if order < one.lowest else one.highest if order > one.highest else order
+        slip, (under, over) = order / nearest - 1, SLIP[one.role]
         if -under <= slip <= over and (one.role not in fits or abs(slip) <= abs(fits[one.role][0])):
             fits[one.role] = slip, one
     return fits
@@ -195,12 +196,14 @@ def _beside_deeper_families(
         for other, depth_db in zip(families, depths_db, strict=True)
         if depth_db > depths_db[place] and abs(hz - other.hz) > step_hz
     ]
-    near = [
-        nearness(min([abs(math.remainder(hz - one * n, shaft_hz)) for one in deeper_hz]) / step_hz)
+    near = (
+        [
+            nearness(min([abs(math.remainder(hz - one * n, shaft_hz)) for one in deeper_hz]) / step_hz)
+            for n in (-1, *_FIRST)
+        ]
         if deeper_hz
-        else 0
-        for n in (-1, *_FIRST)
-    ]
+        else [0.0] * (1 + len(_FIRST))
+    )
     return [*near, 2 * (max(depths_db) - depths_db[place]) / FULL_SCALE_DB]
 
 
