@@ -166,4 +166,4 @@ def tallest_lines(scene: Scene, bursts: Bursts, spectra_db: Floats) -> Floats:
     kinds = LineKinds(scene.own_rates, multiples_of_mains(2), 2 * lines.step_hz, slowest_hz, STANDS_OUT_DB)
     end = lines.points(np.array(fastest_hz)).item()
     deepest_db = scene.heights_db.deepest_lines(spectra_db, bursts.rows, end, kinds)
-    return np.maximum(below(deepest_db), 0)[..., None]
+    return np.asarray(np.maximum(below(deepest_db), 0)[..., None])
