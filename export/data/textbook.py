@@ -23,8 +23,8 @@ _IDLE_SOUND_DB, _IDLE_DAMAGED_DB = 13.0, 18.0  # What comes and goes where a lab
 _SOUND_RACE_DB = (9.0, 15.0)
 _UNTAUGHT_DB = (14.0, 30.0)
 _LEAST_FADED = 0.8  # The share of its height that a single fault keeps, if it is under PLAIN_DB.
-# Heights of the floor: of a sound machine, of steady impacts that differ in strength, and of knocks.
-_UNEVEN_DB, _ROUGH_DB, _KNOCKS_DB = 7.0, 13.0, 22.0
+# Heights of the floor.
+_UNEVEN_DB, _KNOCKS_DB = 7.0, 22.0
 
 # The slowest make a forest, which has lines at every fault's orders.
 _ANY_ORDERS = np.geomspace(0.1, 14.0, 2000)
@@ -74,7 +74,7 @@ class Textbook:
             return in_carriers(rng, lines_db, rhythm.bursts_db * rng.uniform(0.8, 1.4))
         step_db = self._sideband_step_db(is_locked) if order > 2 else None
         lines_db = harmonics(rng, order, rng.uniform(least_db, _TALLEST_DB), step_db)
-        return in_carriers(rng, lines_db, rng.uniform(0, _ROUGH_DB))
+        return in_carriers(rng, lines_db, rng.uniform(0, _UNEVEN_DB))
 
     def untaught(self, least_db: float) -> Envelope:
         """Impacts at a rate that no taught fault has. Often that is the shaft's, as a loose part rattles."""
@@ -108,7 +108,11 @@ class Textbook:
             sidebands.append(self._forest(envelope, 1 / int(rng.integers(*_ELEMENTS)), rng.uniform(0, 0.8)))
         if self._happens(_KNOCKS_SHARE):
             knocks_db = rng.uniform(0, _KNOCKS_DB)
-        elif spacing := self._forest_spacing():
+        elif self._happens(_CAGE_SHARE) and (in_bursts := self._known_by_bursts()):
+            spacing = in_bursts.fundamental / rng.integers(1, 3) * self.slip()
+            sidebands.append(self._forest(envelope, spacing, rng.uniform(0.2, 0.65)))
+            knocks_db = rng.uniform(0, in_bursts.bursts_db or 0)
+        elif self._happens(_CLUTTER_SHARE) and not self._is_taught(spacing := rng.uniform(*_FOREST_ORDERS)):
             sidebands.append(self._forest(envelope, spacing, rng.uniform(0.2, 0.65)))
         lines_db = self._stray_lines(0.65 * float(envelope.lines_db.max()))
         return together(in_carriers(rng, lines_db, knocks_db), self.noise(), *sidebands)
@@ -148,13 +152,10 @@ class Textbook:
         lines_db = harmonics(self._rng, spacing, share * heights_db.max())
         return SILENCE._replace(lines_db=np.maximum(lines_db - (heights_db.max() - heights_db), 0))
 
-    def _forest_spacing(self) -> float | None:
-        """It may be a taught order only where that fault is known by its bursts too."""
-        in_bursts = [rhythm.fundamental for rhythm in self._rhythms.values() if rhythm.bursts_db]
-        if in_bursts and self._happens(_CAGE_SHARE):
-            return float(self._rng.choice(in_bursts) / self._rng.integers(1, 3)) * self.slip()
-        spacing = self._rng.uniform(*_FOREST_ORDERS)
-        return spacing if self._happens(_CLUTTER_SHARE) and not self._is_taught(spacing) else None
+    def _known_by_bursts(self) -> Rhythm | None:
+        """Such a fault's lines are the cage's, which a damaged race shows too, in lower bursts."""
+        rhythms = [rhythm for rhythm in self._rhythms.values() if rhythm.bursts_db]
+        return rhythms[self._rng.integers(len(rhythms))] if rhythms else None
 
     def _sideband_step_db(self, is_locked: bool = False) -> float | None:
         """None for no sidebands. On whole orders they must fall steeply, or they would be a rattle."""

@@ -21,6 +21,8 @@ from export.training.thresholds import HIGHEST, LOWEST
 Batch = tuple[Floats, Floats]  # Features, and targets.
 
 _DRAWN_AT_ONCE = 64  # Bounds the memory that their samples take.
+# A rhythm is named on parts that were never recorded, where one fault's lines may resemble another's.
+_RHYTHM_THRESHOLD = 0.65
 
 
 class Sampler(Protocol):
@@ -92,6 +94,10 @@ class OrderSampler:
     def described(self, task: Task, info: ModelInfo) -> ModelInfo:
         return replace(
             info,
+            thresholds=tuple(
+                _RHYTHM_THRESHOLD if label in task.with_rhythm else threshold
+                for label, threshold in zip(info.labels, info.thresholds, strict=True)
+            ),
             speeds_rpm=(task.speeds.low_rpm, task.speeds.high_rpm) if task.speeds else None,
             cycle_s=task.cycle_s,
             rhythms={fault: rhythm.orders for fault, rhythm in rhythms_of(task).items()},
