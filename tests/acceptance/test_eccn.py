@@ -147,12 +147,27 @@ def test_another_rig_is_mostly_an_anomaly_and_its_faults_are_never_healthy(data_
     assert not verdicts(trained[1], [one for one in entries if one.label != "healthy"])[0]["healthy"]
 
 
-def test_race_faults_that_were_learned_on_one_rig_are_named_on_another(data_dir, tmp_path):
-    _, model, training = train_and_export(data_dir / "hit" / "all.csv", 0, tmp_path)
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_race_faults_that_were_learned_on_one_rig_are_named_on_another(data_dir, tmp_path, seed):
+    _, model, training = train_and_export(data_dir / "hit" / "all.csv", seed, tmp_path)
     report = evaluated(model, data_dir / "cwru" / "drive-end.csv", f"HIT to CWRU, {training}")
+    print(dict(Counter(f"{one['label']} as {one['verdict']}" for one in report["recordings"])))
     races = [one["correct"] for one in report["recordings"] if one["label"] in ("inner", "outer")]
     assert sum(races) >= 0.85 * len(races)
     assert report["faulty_called_healthy"] == 0
+
+
+def test_real_compounds_of_bearings_get_no_absent_fault_and_are_never_healthy(data_dir, tmp_path):
+    entries, named = read_manifest(data_dir / "mfs" / "test.csv").entries, Counter()
+    for seed in range(3):
+        _, model, training = train_and_export(data_dir / "mfs" / "train.csv", seed, tmp_path)
+        for entry in entries:
+            windows = verdicts(model, [entry])[1]
+            print(f"\n{entry.label}, {training}: {dict(windows)}")
+            assert all(set(said.split("+")) <= entry.classes for said in windows)
+            if len(entry.classes) > 1:
+                named.update(both=windows[entry.label], all=windows.total())
+    assert named["both"] >= 0.33 * named["all"]
 
 
 @pytest.mark.usefixtures("data_dir")
