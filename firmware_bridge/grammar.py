@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, count
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -53,7 +53,7 @@ _DRESSED = re.compile(
 _SPACED = re.compile(r"[\d:=] +[-+]?\d|[^\W\d][:=]")
 _QUOTED = re.compile(r'"[^"]*"')
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
-_LONGEST_KEPT_PATTERN = 256
+_KEPT_PATTERNS, _LONGEST_KEPT_PATTERN, _FEWEST_SIGHTINGS = 2048, 256, 3
 
 
 @dataclass(frozen=True)
@@ -68,9 +68,11 @@ class Dialect:
         line = _COLOUR.sub("", line) if "\x1b" in line else line
         # The grammar takes one digit as any other, so lines that differ only in those are cut alike.
         pattern = line.encode("utf-8", "surrogatepass").translate(_DIGITS_AS_ZERO)
-        cuts_of = _kept_cuts_of if len(pattern) <= _LONGEST_KEPT_PATTERN else _cuts_of
-        start, has_decimal_commas, has_quotes, cut = cuts_of(pattern, self.decimal_comma)
-        parts = cut(_with_decimal_points(line[start:]) if has_decimal_commas else line[start:])
+        if len(pattern) <= _LONGEST_KEPT_PATTERN and next(_sightings_of(pattern)) >= _FEWEST_SIGHTINGS:
+            start, has_decimal_commas, has_quotes, cut = _cuts_of(pattern, self.decimal_comma)
+            parts = cut(_with_decimal_points(line[start:]) if has_decimal_commas else line[start:])
+        else:
+            parts, has_quotes = tuple(_parts_of(line, self.decimal_comma)), True
         cells = [cell.strip("\"'") for cell in parts[1::2]] if has_quotes else list(parts[1::2])
         return _labels(parts[::2]), cells
 
@@ -159,20 +161,29 @@ class _Cuts(NamedTuple):
     start: int  # After the prefix.
     has_decimal_commas: bool
     has_quotes: bool  # Around a value.
-    cut: Callable[[str], tuple[str, ...]]  # Gives the text before each value, the value, and then the rest.
+    cut: Callable[[str], tuple[str, ...]]  # Gives what `_parts_of` would.
 
 
+@lru_cache(maxsize=_KEPT_PATTERNS)
+def _sightings_of(pattern: bytes) -> Iterator[int]:
+    """Many values of changing widths seldom repeat a pattern, and its cuts would only double the time."""
+    return count()
+
+
+@lru_cache(maxsize=_KEPT_PATTERNS)
 def _cuts_of(pattern: bytes, decimal_comma: bool) -> _Cuts:
     line = pattern.decode("utf-8", "surrogatepass")
-    start = prefix.end() if (prefix := _PREFIX.match(line)) else 0
-    text = _with_decimal_points(line[start:]) if decimal_comma else line[start:]
-    parts = _VALUE.split(text)
+    parts = _parts_of(line, decimal_comma)
     ends, values = list(accumulate(map(len, parts))), "".join(parts[1::2])
+    start = len(line) - ends[-1]
     cut = itemgetter(*map(slice, [0, *ends], ends)) if values else lambda whole: (whole,)
-    return _Cuts(start, text != line[start:], '"' in values or "'" in values, cut)
+    return _Cuts(start, "".join(parts) != line[start:], '"' in values or "'" in values, cut)
 
 
-_kept_cuts_of = lru_cache(maxsize=2048)(_cuts_of)
+def _parts_of(line: str, decimal_comma: bool) -> list[str]:
+    """After the prefix: the text before each value, the value, and then the rest."""
+    line = line[prefix.end() :] if (prefix := _PREFIX.match(line)) else line
+    return _VALUE.split(_with_decimal_points(line) if decimal_comma else line)
 
 
 def _with_decimal_points(text: str) -> str:

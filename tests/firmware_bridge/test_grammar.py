@@ -3,9 +3,11 @@
 import subprocess
 import sys
 from math import nan
+from unittest.mock import Mock
 
 import pytest
 
+from firmware_bridge import grammar
 from firmware_bridge.grammar import Dialect, parse_numbers, split_cells
 from firmware_bridge.line_pace import LinePace
 
@@ -82,5 +84,18 @@ def test_cells_are_trimmed_with_or_without_quotes(line):
 @pytest.mark.parametrize("padding", ["", " " * 300])
 def test_lines_that_differ_only_in_their_digits_keep_their_own_labels_and_values(padding):
     split = Dialect(None, decimal_comma=True).split
-    assert split(f"10:00:01 -> a1: 1,5 b: '42'{padding}") == (("a1", "b"), ["1.5", "42"])
-    assert split(f"23:59:59 -> a2: 9,7 b: '10'{padding}") == (("a2", "b"), ["9.7", "10"])
+    for _ in range(5):  # A pattern's cuts are kept only once it recurs.
+        assert split(f"10:00:01 -> a1: 1,5 b: '42'{padding}") == (("a1", "b"), ["1.5", "42"])
+        assert split(f"23:59:59 -> a2: 9,7 b: '10'{padding}") == (("a2", "b"), ["9.7", "10"])
+
+
+def test_cuts_are_worked_out_only_for_a_pattern_that_recurs(monkeypatch):
+    cuts_of = Mock(wraps=grammar._cuts_of)
+    monkeypatch.setattr(grammar, "_cuts_of", cuts_of)
+    split = Dialect(None, decimal_comma=False).split
+    for digits in range(1, 30):
+        assert split(f"seldom: {10**digits}") == (("seldom",), [str(10**digits)])
+    cuts_of.assert_not_called()
+    for value in range(10):
+        assert split(f"often: {value}") == (("often",), [str(value)])
+    cuts_of.assert_called_with(b"often: 0", False)
