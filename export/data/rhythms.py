@@ -36,17 +36,22 @@ class Rhythm:
     def fundamental(self) -> float:
         """The order at which the fault strikes. A harmonic or sideband of it may be the tallest line."""
         heights_db = np.append(_widened(self.mean_db, 1), 0)
-        candidates = np.outer(self.orders, 1 / _HARMONICS).ravel()
+        candidates = np.outer(self.orders, 1 / _HARMONICS)
+        if not self._is_one_family():
+            # Any fault whose load turns with the shaft has the shaft's lines too.
+            is_shafts = np.isclose(candidates[..., None], _SHAFT_LINES, rtol=0.02).any(axis=-1)
+            is_shafts |= is_shafts[:, :1]
+            candidates = candidates if is_shafts.all() else candidates[~is_shafts]
         candidates = candidates[candidates > ORDERS[0]]
-        if not any(self._are_harmonics_of(order) for order in (1.0, *self.orders)):
-            # Any fault whose load turns with the shaft has these lines too.
-            candidates = candidates[~np.isclose(candidates[:, None], _SHAFT_LINES, rtol=0.02).any(axis=1)]
         harmonics_db = heights_db[(ORDERS * STEP**0.5).searchsorted(np.outer(candidates, _HARMONICS))]
-        return float(candidates[harmonics_db.sum(axis=1).argmax()])
+        # Half of the order has the same lines, but later.
+        return float(candidates[(harmonics_db @ _HARMONICS**-0.1).argmax()])
 
-    def _are_harmonics_of(self, order: float) -> bool:
-        numbers = np.rint(np.divide(self.orders, order))
-        return order < _SHAFT_LINES[-1] + 0.5 and np.allclose(self.orders, numbers * order, *_LINE_ERROR)
+    def _is_one_family(self) -> bool:
+        """Whether its lines are whole orders, or else the first harmonics of the lowest."""
+        orders = np.sort(self.orders)
+        families = np.rint(orders), orders[0] * _HARMONICS[: len(orders)]
+        return any(np.allclose(orders, family, *_LINE_ERROR) for family in families)
 
     def shows_in(self, envelope: Envelope) -> bool:
         """A faint fault may fall silent at some speed or load."""

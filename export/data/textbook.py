@@ -56,6 +56,8 @@ class Textbook:
         }
         self._least_apart = _LEAST_APART + speed_doubt
         self._untaught_orders = self._apart(_ANY_ORDERS, self._distances(_ANY_ORDERS))
+        spacings = _ANY_ORDERS[_ANY_ORDERS < _FOREST_ORDERS[1]]
+        self._untaught_spacings = self._apart(spacings, self._distances(spacings))
         self._shaft_is_free = not self._is_taught(1.0)
 
     def can_lock(self, faults: Collection[str]) -> bool:
@@ -83,7 +85,12 @@ class Textbook:
             lines_db = harmonics(self._rng, 1.0, height_db)
         else:
             lines_db = harmonics(self._rng, self._untaught_order(), height_db, self._sideband_step_db())
-        return in_carriers(self._rng, lines_db, self._unsteady_db(_KNOCKS_DB))
+        new = in_carriers(self._rng, lines_db, self._unsteady_db(_KNOCKS_DB))
+        if not self._happens(_CLUTTER_SHARE):
+            return new
+        # A new fault brings sidebands too, or they alone would name a known one.
+        spacing = self._rng.choice(self._untaught_spacings)
+        return together(new, self._forest(new, spacing, self._rng.uniform(0.2, 0.9)))
 
     def untaught_ratio(self, faults: Collection[str]) -> float:
         """It takes each of these faults' orders to one that no taught fault has."""
@@ -92,14 +99,15 @@ class Textbook:
         return float(self._rng.choice(self._apart(ratios, self._distances(orders).min(axis=1))))
 
     def of_a_sound_part(self, damaged: Envelope, least_damaged_db: float) -> Envelope:
-        """It has the lines of a damaged one, but low, and with nothing loud that could have masked them."""
+        """It has the lines of a damaged one, but low, and with no taught fault that could have masked them."""
         rng, lines_db = self._rng, damaged.tallest_db
         height_db = least_damaged_db * rng.uniform(0.4, 0.9)
         lines_db = np.minimum(
             lines_db * height_db / max(lines_db.max(), height_db, 1), rng.uniform(*_SOUND_RACE_DB)
         )
         lines_db = np.maximum(lines_db, self._shaft_lines(PLAIN_DB) * (ORDERS < 3.5))
-        return together(in_carriers(rng, lines_db, rng.uniform(0, _UNEVEN_DB / 2)), self.noise())
+        most_db = _UNEVEN_DB / 2 if self._known_by_bursts() else _KNOCKS_DB
+        return together(in_carriers(rng, lines_db, rng.uniform(0, most_db)), self.noise())
 
     def beside_a_rhythm(self, envelope: Envelope, is_locked: bool) -> Envelope:
         """What a fault with a rhythm brings along, and that says nothing of a second fault."""
@@ -109,7 +117,7 @@ class Textbook:
         if self._happens(_KNOCKS_SHARE):
             knocks_db = rng.uniform(0, _KNOCKS_DB)
         elif self._happens(_CAGE_SHARE) and (in_bursts := self._known_by_bursts()):
-            spacing = in_bursts.fundamental / rng.integers(1, 3) * self.slip()
+            spacing = in_bursts.fundamental / int(rng.integers(1, 3)) * self.slip()
             sidebands.append(self._forest(envelope, spacing, rng.uniform(0.2, 0.65)))
             knocks_db = rng.uniform(0, in_bursts.bursts_db or 0)
         elif self._happens(_CLUTTER_SHARE) and not self._is_taught(spacing := rng.uniform(*_FOREST_ORDERS)):

@@ -167,7 +167,7 @@ def test_real_compounds_of_bearings_get_no_absent_fault_and_are_never_healthy(da
             assert all(set(said.split("+")) <= entry.classes for said in windows)
             if len(entry.classes) > 1:
                 named.update(both=windows[entry.label], all=windows.total())
-    assert named["both"] >= 0.33 * named["all"]
+    assert named["both"] >= 0.33 * named["all"] > 0
 
 
 @pytest.mark.usefixtures("data_dir")

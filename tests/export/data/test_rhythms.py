@@ -37,8 +37,14 @@ def test_the_fundamental_need_not_be_the_tallest_line():
     assert (rhythm.orders[0], rhythm.fundamental) == pytest.approx((2, 1), rel=0.006)
 
 
-def test_the_shafts_lines_are_not_taken_for_the_fundamental_of_a_fault_that_it_modulates():
-    inner = np.maximum(windows(4.95, 1), windows(1, 2, (21, 22, 18, 17)))
+@pytest.mark.parametrize("shaft", [0.99, 0.995, 1])
+@pytest.mark.parametrize(
+    ("race_db", "shaft_db"), [((20, 18, 16, 14), (21, 22, 18, 17)), ((22, 15, 0, 0), (24, 20, 14, 0))]
+)
+def test_the_shafts_lines_are_not_taken_for_the_fundamental_of_a_fault_that_it_modulates(
+    shaft, race_db, shaft_db
+):
+    inner = np.maximum(windows(4.95, 1, race_db), windows(shaft, 2, shaft_db))
     assert found(healthy=windows(None, 0), inner=inner)["inner"].fundamental == pytest.approx(4.95, rel=0.006)
 
 
