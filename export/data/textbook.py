@@ -56,7 +56,7 @@ class Textbook:
         }
         self._least_apart = _LEAST_APART + speed_doubt
         self._untaught_orders = self._apart(_ANY_ORDERS, self._distances(_ANY_ORDERS))
-        spacings = _ANY_ORDERS[_ANY_ORDERS < _FOREST_ORDERS[1]]
+        spacings = _ANY_ORDERS[_FOREST_ORDERS[1] > _ANY_ORDERS]
         self._untaught_spacings = self._apart(spacings, self._distances(spacings))
         self._shaft_is_free = not self._is_taught(1.0)
 
@@ -99,7 +99,7 @@ class Textbook:
         return float(self._rng.choice(self._apart(ratios, self._distances(orders).min(axis=1))))
 
     def of_a_sound_part(self, damaged: Envelope, least_damaged_db: float) -> Envelope:
-        """It has the lines of a damaged one, but low, and with no taught fault that could have masked them."""
+        """It has the lines of a damaged one, but low, and with no taught fault to have masked them."""
         rng, lines_db = self._rng, damaged.tallest_db
         height_db = least_damaged_db * rng.uniform(0.4, 0.9)
         lines_db = np.minimum(

@@ -82,10 +82,12 @@ class TrainedCheck(ModelCheck):
         scores = dict(zip(self._thresholds, lengths.tolist(), strict=True))
         if self._is_familiar(channels, scores):
             return Outcome(self._findings(scores), recognised=True)
-        # As far under the threshold as it was over, so that a file's mean follows most of its windows.
-        for label in self._named(scores):
-            scores[label] = max(0.0, 2 * self._thresholds[label] - scores[label] - 0.01)
-        return Outcome(self._findings(scores), recognised=False)
+        return Outcome(self._findings(self._disbelieved(scores)), recognised=False)
+
+    def _disbelieved(self, scores: dict[str, float]) -> dict[str, float]:
+        """As far under its threshold as each was over, so that a file's mean follows most of its windows."""
+        named = self._named(scores)
+        return scores | {one: max(0.0, 2 * self._thresholds[one] - scores[one] - 0.01) for one in named}
 
     def _latest(self, window: Window, axes: list[int]) -> list[Channel] | Outcome:
         """The window's end at the model's rate, or why it cannot be judged."""

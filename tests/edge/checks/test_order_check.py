@@ -82,7 +82,15 @@ def test_with_no_recorded_speed_an_order_is_25_hz():
     assert strongest_order(model) == pytest.approx(80 / 25, abs=0.02)
 
 
-@pytest.mark.parametrize(("lengths", "named"), [((0.1, 0.1, 0.9), ("outer",)), ((0.9, 0.1, 0.1), ())])
+@pytest.mark.parametrize(
+    ("lengths", "named"),
+    [
+        ((0.1, 0.1, 0.9), ("outer",)),
+        ((0.1, 0.7, 0.9), ("inner", "outer")),
+        ((0.1, 0.1, 0.7), ()),
+        ((0.9, 0.1, 0.1), ()),
+    ],
+)
 def test_where_the_spectrum_is_new_the_rhythm_alone_is_asked_and_never_earns_healthy(lengths, named):
     model = scripted(lengths, known_sounds=SMOOTH)
     outcome = outcome_of(OrderCheck(model), struck(3.05), RATE_HZ, Machine(SpeedRange.nominal(RPM)))
