@@ -39,7 +39,7 @@ class Rhythm:
         candidates = np.outer(self.orders, 1 / _HARMONICS)
         if not self._is_one_family():
             # Any fault whose load turns with the shaft has the shaft's lines too.
-            is_shafts = np.isclose(candidates[..., None], _SHAFT_LINES, rtol=0.02).any(axis=-1)
+            is_shafts = np.asarray(np.isclose(candidates[..., None], _SHAFT_LINES, rtol=0.02).any(axis=-1))
             is_shafts |= is_shafts[:, :1]
             candidates = candidates if is_shafts.all() else candidates[~is_shafts]
         candidates = candidates[candidates > ORDERS[0]]

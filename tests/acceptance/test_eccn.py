@@ -166,7 +166,7 @@ def test_real_compounds_of_bearings_get_no_absent_fault_and_are_never_healthy(da
             assert set("+".join(one["window_verdicts"]).split("+")) <= {*one["label"].split("+"), "anomaly"}
             if "+" in one["label"]:
                 named.update(both=one["correct_windows"], all=one["windows"])
-    assert named["both"] >= 0.33 * named["all"] > 0
+    assert named["both"] >= 0.5 * named["all"] > 0
 
 
 @pytest.mark.usefixtures("data_dir")
