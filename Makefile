@@ -36,8 +36,9 @@ endef
 demo: $(VENV)/.gateway
 	$(BIN)/edge-diag demo
 
+# Files run in their own order, or the long tutorial would start last.
 test: lint test-packages
-	$(BIN)/pytest --numprocesses=3 --dist=loadfile
+	$(BIN)/pytest --numprocesses=3 --dist=loadfile --no-loadscope-reorder
 
 test-pi-python: $(VENV)-pi/.gateway test-packages
 	$(VENV)-pi/bin/python -m pytest --quiet --numprocesses=3 $(PI_PYTHON_TESTS)
