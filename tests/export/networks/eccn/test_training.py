@@ -138,7 +138,11 @@ def test_what_only_a_held_out_recording_shows_is_learned_in_the_end(tmp_path, ca
     assert "No rhythm of its own was found for outer" in caplog.text
 
 
-def test_a_held_out_fault_that_sounds_healthy_is_not_learned_at_the_price_of_false_alarms(tmp_path):
+def test_a_held_out_fault_that_sounds_healthy_is_not_learned_at_the_price_of_false_alarms(
+    tmp_path, monkeypatch
+):
+    # Labels that contradict each other take the recipe's full number of steps.
+    monkeypatch.setitem(training.RECIPES, "default", training.ProfileRecipe())
     check = checklist_for(
         Model.from_bytes(quantise(trained_with_held_out_outer(tmp_path, vibration(2, seed=9))))
     ).model
